@@ -1,0 +1,102 @@
+"""Linear GPU memory."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from engine.errors import DisposedError
+from engine.graphics.device import Handle, device
+from engine.graphics.gl import GL
+from engine.idioms import Disposable
+
+TEXEL_BYTES = 16
+
+
+class Buffer:
+    def __init__(self, size: int) -> None:
+        # A four-channel view drops a tail of less than one texel.
+        self.size = max(TEXEL_BYTES, size + -size % TEXEL_BYTES)
+        self.handle = Handle("Buffers")
+        self._views: dict[str, Handle] = {}
+        GL.glBindBuffer(GL.GL_COPY_WRITE_BUFFER, self.handle.name)
+        GL.glBufferData(GL.GL_COPY_WRITE_BUFFER, self.size, None, GL.GL_DYNAMIC_COPY)
+        device().check(f"allocate a buffer of {self.size:,} bytes")
+
+    def write(self, values: NDArray[Any], offset: int = 0) -> None:
+        if values.size:
+            GL.glBindBuffer(GL.GL_COPY_WRITE_BUFFER, self.handle.name)
+            GL.glBufferSubData(GL.GL_COPY_WRITE_BUFFER, offset, values.nbytes, values.ravel().view(np.uint8))
+
+    def read(self, count: int, dtype: DTypeLike) -> NDArray[Any]:
+        device()  # Refuses another thread, where the call below would leave the array unwritten.
+        values = np.empty(count, dtype)
+        if count:
+            GL.glBindBuffer(GL.GL_COPY_READ_BUFFER, self.handle.name)
+            GL.glGetBufferSubData(GL.GL_COPY_READ_BUFFER, 0, values.nbytes, values.view(np.uint8))
+        return values
+
+    def view(self, texel_format: str) -> int:
+        """The name of a buffer texture over this memory, in a format such as RGBA32F."""
+        if texel_format not in self._views:
+            self._views[texel_format] = view = Handle("Textures")
+            GL.glBindTexture(GL.GL_TEXTURE_BUFFER, view.name)
+            GL.glTexBuffer(GL.GL_TEXTURE_BUFFER, getattr(GL, f"GL_{texel_format}"), self.handle.name)
+        return self._views[texel_format].name
+
+
+class ComputeBuffer(Disposable):
+    """`count` elements of `stride` bytes on the GPU. They start as zeros."""
+
+    def __init__(self, count: int, stride: int = 4) -> None:
+        if count < 0 or stride <= 0 or stride % 4:
+            raise ValueError(f"ComputeBuffer({count}, {stride}): give a count of 0 or more and a stride of 4, 8, 12...")
+        self._count, self._stride = count, stride
+        self._memory: Buffer | None = Buffer(count * stride)
+        self._memory.write(np.zeros(count * stride, np.uint8))
+
+    @classmethod
+    def _over(cls, memory: Buffer, count: int) -> "ComputeBuffer":
+        self = cls.__new__(cls)
+        self._count, self._stride, self._memory = count, 4, memory
+        return self
+
+    @property
+    def count(self) -> int:
+        return self._count
+
+    @property
+    def stride(self) -> int:
+        return self._stride
+
+    def SetData(self, data: ArrayLike) -> None:
+        """Copies `data` to the start of the buffer. 64-bit numbers, which shaders lack, are stored as 32-bit."""
+        values = np.asarray(data)
+        if values.dtype == np.float64:
+            values = values.astype(np.float32)
+        elif values.dtype == np.int64:
+            values = np.array(values.tolist(), np.int32)  # Unlike astype, this refuses what does not fit.
+        if values.nbytes > self.count * self.stride:
+            raise ValueError(f"SetData got {values.nbytes} bytes, but the buffer holds {self.count * self.stride}.")
+        self._live_memory().write(values)
+
+    def GetData(self, dtype: DTypeLike = np.float32) -> NDArray[Any]:
+        """Waits for the GPU and returns a flat copy of the buffer."""
+        return self._live_memory().read(self.count * self.stride // np.dtype(dtype).itemsize, dtype)
+
+    def IsValid(self) -> bool:
+        return self._memory is not None
+
+    def Release(self) -> None:
+        self._memory = None
+
+    def Dispose(self) -> None:
+        self.Release()
+
+    def _live_memory(self) -> Buffer:
+        if self._memory is None:
+            raise DisposedError("This ComputeBuffer was used after its Release or Dispose. Make a new one.")
+        return self._memory
+
+    def __repr__(self) -> str:
+        return f"ComputeBuffer(count={self.count}, stride={self.stride})"

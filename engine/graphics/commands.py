@@ -1,0 +1,103 @@
+"""Graphics, which acts at once, and CommandBuffer, which acts later."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from engine.errors import DisposedError
+from engine.graphics.programs import draw_full_screen, full_screen_program
+from engine.graphics.screen import target_or_screen
+from engine.graphics.textures import FilterMode, RenderTexture, Texture
+from engine.idioms import Disposable
+
+COPY = """#version 330 core
+uniform sampler2D source;
+out vec4 color;
+void main() { color = texelFetch(source, ivec2(gl_FragCoord.xy), 0); }
+"""
+
+# Filtering by hand keeps full precision, where samplers weigh texels with as few as 8 bits.
+STRETCH = """#version 330 core
+uniform sampler2D source;
+in vec2 uv;
+out vec4 color;
+vec4 texel(ivec2 at) { return texelFetch(source, clamp(at, ivec2(0), textureSize(source, 0) - 1), 0); }
+void main() {
+    vec2 position = uv * vec2(textureSize(source, 0)) - 0.5, weight = fract(position);
+    ivec2 low = ivec2(floor(position));
+    color = mix(mix(texel(low), texel(low + ivec2(1, 0)), weight.x),
+                mix(texel(low + ivec2(0, 1)), texel(low + 1), weight.x), weight.y);
+}
+"""
+
+STRETCH_POINT = """#version 330 core
+uniform sampler2D source;
+in vec2 uv;
+out vec4 color;
+void main() { color = texture(source, uv); }
+"""
+
+
+class Recordable(Protocol):
+    """A worker, as far as the engine knows one."""
+
+    def _record(self, commands: "CommandBuffer", *inputs: Any) -> None: ...
+
+
+class CommandBuffer(Disposable):
+    """A list of deferred calls. It keeps alive what it recorded, and can be executed many times."""
+
+    def __init__(self, name: str = "") -> None:
+        self.name = name
+        self._calls: list[Callable[[], None]] | None = []
+
+    def Blit(self, source: Texture, destination: RenderTexture | None) -> None:
+        self._add(lambda: Graphics.Blit(source, destination))
+
+    def ScheduleWorker(self, worker: Recordable, *inputs: Any) -> None:
+        """Records a run of `worker`. Its outputs can be peeked at once, and get their values at execution."""
+        self._live_calls()
+        worker._record(self, *inputs)
+
+    def ExecuteWorker(self, worker: Recordable, *inputs: Any) -> None:
+        """The Sentis 1.x name of ScheduleWorker."""
+        self.ScheduleWorker(worker, *inputs)
+
+    def Clear(self) -> None:
+        self._live_calls().clear()
+
+    def Release(self) -> None:
+        self._calls = None
+
+    def Dispose(self) -> None:
+        self.Release()
+
+    def _add(self, call: Callable[[], None]) -> None:
+        self._live_calls().append(call)
+
+    def _live_calls(self) -> list[Callable[[], None]]:
+        if self._calls is None:
+            raise DisposedError("This CommandBuffer was used after its Release or Dispose. Use Clear to reuse one.")
+        return self._calls
+
+
+class Graphics:
+    @staticmethod
+    def Blit(source: Texture, destination: RenderTexture | None) -> None:
+        """Copies `source` over `destination`, or over the screen if that is None, stretching it to fit."""
+        target = target_or_screen(destination)
+        if target is source:
+            return
+        if (source.width, source.height) == (target.width, target.height):
+            shader = COPY
+        else:
+            shader = STRETCH if source.filterMode is FilterMode.Bilinear else STRETCH_POINT
+        pixels = source._surface()
+        target._surface().draw_here()
+        pixels.bind()
+        full_screen_program(shader).use()
+        draw_full_screen()
+
+    @staticmethod
+    def ExecuteCommandBuffer(commands: CommandBuffer) -> None:
+        for call in commands._live_calls():
+            call()

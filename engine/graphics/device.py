@@ -1,0 +1,124 @@
+"""The process's one OpenGL context: what it can do, and the life of its objects."""
+
+import threading
+import weakref
+from collections import Counter, deque
+from dataclasses import dataclass
+from typing import Literal
+
+from engine.errors import DisposedError, GraphicsError
+from engine.graphics import windowless
+from engine.graphics.gl import GL
+
+ObjectKind = Literal["Buffers", "Textures", "Framebuffers", "Renderbuffers", "VertexArrays"]
+SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software")
+
+
+@dataclass(frozen=True)
+class Limits:
+    texture_size: int
+    texture_units: int
+    buffer_texels: int
+    storage_bindings: int = 0
+    storage_bytes: int = 0
+    work_groups: int = 0
+
+
+class Device:
+    def __init__(self, *, has_window: bool) -> None:
+        self.has_window = has_window
+        self.version = (_integer(GL.GL_MAJOR_VERSION), _integer(GL.GL_MINOR_VERSION))
+        self.renderer: str = GL.glGetString(GL.GL_RENDERER).decode()
+        self.driver: str = GL.glGetString(GL.GL_VERSION).decode()
+        self.is_software = any(name in self.renderer.lower() for name in SOFTWARE_RENDERERS)
+        self.has_compute = self.version >= (4, 4)
+        self.limits = _query_limits(self.has_compute)
+        self.live_objects: Counter[ObjectKind] = Counter()
+        self.thread = threading.get_ident()
+        self.garbage: deque[tuple[ObjectKind, int]] = deque()
+        self.empty_vertex_array = int(GL.glGenVertexArrays(1))
+        GL.glPixelStorei(GL.GL_PACK_ALIGNMENT, 1)
+        GL.glPixelStorei(GL.GL_UNPACK_ALIGNMENT, 1)
+        GL.glDisable(GL.GL_DITHER)
+
+    def collect(self) -> None:
+        """Deletes the objects that were released since the last call."""
+        while self.garbage:
+            kind, name = self.garbage.popleft()
+            getattr(GL, f"glDelete{kind}")(1, [name])
+            self.live_objects[kind] -= 1
+
+    def check(self, action: str) -> None:
+        if code := GL.glGetError():
+            cause = "it is out of memory" if code == GL.GL_OUT_OF_MEMORY else f"OpenGL error 0x{code:04X}"
+            raise GraphicsError(f"{self.renderer} could not {action}: {cause}.")
+
+    def finish(self) -> None:
+        GL.glFinish()
+
+
+class Handle:
+    """Owns one OpenGL object. A finalizer can run on any thread, so it only queues the deletion."""
+
+    def __init__(self, kind: ObjectKind) -> None:
+        owner = device()
+        owner.collect()
+        self._name = int(getattr(GL, f"glGen{kind}")(1))
+        owner.live_objects[kind] += 1
+        self.release = weakref.finalize(self, owner.garbage.append, (kind, self._name))
+
+    @property
+    def name(self) -> int:
+        if not self.release.alive:
+            raise DisposedError("This texture or buffer was used after its Release or Dispose. Make a new one.")
+        return self._name
+
+
+_device: Device | None = None
+
+
+def device() -> Device:
+    """The device, which is opened without a window if nothing has opened it yet."""
+    global _device
+    if _device is None:
+        windowless.make_context_current()
+        _device = Device(has_window=False)
+    if _device.thread != threading.get_ident():
+        raise GraphicsError("The GPU belongs to the thread that first used it. Use BackendType.CPU on other threads.")
+    return _device
+
+
+def device_if_open() -> Device | None:
+    return _device
+
+
+def adopt_window_context() -> Device:
+    """Makes the context of the window that was just opened the process's device."""
+    global _device
+    _device = Device(has_window=True)
+    return _device
+
+
+def _integer(name: int) -> int:
+    return int(GL.glGetIntegerv(name))
+
+
+def _query_limits(has_compute: bool) -> Limits:
+    texture_size = _integer(GL.GL_MAX_TEXTURE_SIZE)
+    units = _integer(GL.GL_MAX_TEXTURE_IMAGE_UNITS)
+    texels = _integer(GL.GL_MAX_TEXTURE_BUFFER_SIZE)
+    if not has_compute:
+        return Limits(texture_size, units, texels)
+    block_bytes, groups = GL.GLint64(), GL.GLint()
+    GL.glGetInteger64v(GL.GL_MAX_SHADER_STORAGE_BLOCK_SIZE, block_bytes)
+    GL.glGetIntegeri_v(GL.GL_MAX_COMPUTE_WORK_GROUP_COUNT, 0, groups)
+    return Limits(
+        texture_size,
+        texture_units=min(units, _integer(GL.GL_MAX_COMPUTE_TEXTURE_IMAGE_UNITS)),
+        buffer_texels=texels,
+        storage_bindings=min(
+            _integer(GL.GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS), _integer(GL.GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS)
+        ),
+        storage_bytes=block_bytes.value,
+        work_groups=groups.value,
+    )

@@ -1,0 +1,82 @@
+"""Prebound calls of generated shaders: everything is looked up once, so that a replay only issues calls.
+
+A shader reads its samplers as `t0, t1...`, its storage blocks at bindings 0, 1... and its numbers as `ivec4 u[]`.
+"""
+
+import ctypes
+from collections.abc import Sequence
+
+from engine.graphics.buffers import Buffer
+from engine.graphics.gl import GL
+from engine.graphics.programs import Program, draw_full_screen
+from engine.graphics.surface import Surface
+
+
+class KernelCall:
+    def __init__(self, program: Program, numbers: Sequence[int], samplers: int, blocks: int) -> None:
+        self.program = program
+        self._vectors = -(-len(numbers) // 4)
+        self._numbers = (ctypes.c_int * (4 * self._vectors))(*numbers)
+        self._numbers_location = program.location("u")
+        self._textures = (ctypes.c_uint * samplers)()
+        self._targets = [0] * samplers
+        self._blocks = (ctypes.c_uint * blocks)()
+        program.use()
+        for unit in range(samplers):
+            GL.glUniform1i(program.location(f"t{unit}"), unit)
+
+    def sample_buffer(self, unit: int, buffer: Buffer, texel_format: str) -> None:
+        self._targets[unit], self._textures[unit] = GL.GL_TEXTURE_BUFFER, buffer.view(texel_format)
+
+    def sample_surface(self, unit: int, surface: Surface) -> None:
+        self._targets[unit], self._textures[unit] = GL.GL_TEXTURE_2D, surface.handle.name
+
+    def bind_block(self, binding: int, buffer: Buffer) -> None:
+        self._blocks[binding] = buffer.handle.name
+
+    def run(self) -> None:
+        raise NotImplementedError
+
+    def _prepare(self) -> None:
+        GL.glUseProgram(self.program.name)
+        GL.glUniform4iv(self._numbers_location, self._vectors, self._numbers)
+        if self._blocks:
+            GL.glBindBuffersBase(GL.GL_SHADER_STORAGE_BUFFER, 0, len(self._blocks), self._blocks)
+
+
+class Dispatch(KernelCall):
+    groups = 0
+    waits = False
+    """Whether it touches memory that a dispatch since the last barrier wrote, or writes what one read."""
+
+    def run(self) -> None:
+        if self.waits:
+            GL.glMemoryBarrier(GL.GL_TEXTURE_FETCH_BARRIER_BIT | GL.GL_SHADER_STORAGE_BARRIER_BIT)
+        self._prepare()
+        if self._textures:
+            GL.glBindTextures(0, len(self._textures), self._textures)
+        GL.glDispatchCompute(self.groups, 1, 1)
+
+
+class Draw(KernelCall):
+    target: Surface
+    region = (0, 0, 0, 0)
+
+    def run(self) -> None:
+        self.target.draw_here()
+        GL.glViewport(*self.region)
+        self._prepare()
+        for unit, (target, texture) in enumerate(zip(self._targets, self._textures, strict=True)):
+            GL.glActiveTexture(GL.GL_TEXTURE0 + unit)
+            GL.glBindTexture(target, texture)
+        draw_full_screen()
+
+
+def publish_dispatches() -> None:
+    """Makes what dispatches wrote visible to every later use, as nobody knows what a caller does with an output."""
+    GL.glMemoryBarrier(GL.GL_ALL_BARRIER_BITS)
+
+
+def flush() -> None:
+    """Hands queued work to the GPU, so that the system's watchdog times it apart from what follows."""
+    GL.glFlush()

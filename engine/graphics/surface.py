@@ -1,0 +1,94 @@
+"""Two-dimensional GPU memory. Row 0 is the bottom one, as OpenGL has it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.errors import GraphicsError
+from engine.graphics.device import Handle, device
+from engine.graphics.gl import GL
+
+
+@dataclass(frozen=True)
+class PixelFormat:
+    internal: str
+    channels: int
+    dtype: type[np.generic]
+    """The type in which pixels are uploaded and read back."""
+
+    @property
+    def transfer(self) -> tuple[int, int]:
+        layout = ("RED", "RG", "RGB", "RGBA")[self.channels - 1] + ("_INTEGER" if self.dtype is np.int32 else "")
+        kind = {np.uint8: "UNSIGNED_BYTE", np.int32: "INT", np.float32: "FLOAT"}[self.dtype]
+        return getattr(GL, f"GL_{layout}"), getattr(GL, f"GL_{kind}")
+
+
+class Surface:
+    def __init__(self, width: int, height: int, pixel_format: PixelFormat, *, depth: bool = False) -> None:
+        largest = device().limits.texture_size
+        if max(width, height) > largest:
+            raise GraphicsError(f"A {width}x{height} texture is too large: this device allows {largest} a side.")
+        self.width, self.height, self.format = width, height, pixel_format
+        self.handle = Handle("Textures")
+        self._depth = Handle("Renderbuffers") if depth else None
+        self._framebuffer: Handle | None = None
+        self.set_sampling(smooth=False, repeat=False)
+        internal = getattr(GL, f"GL_{pixel_format.internal}")
+        GL.glTexImage2D(GL.GL_TEXTURE_2D, 0, internal, width, height, 0, *pixel_format.transfer, None)
+        device().check(f"allocate a {width}x{height} texture")
+
+    def bind(self, unit: int = 0) -> None:
+        GL.glActiveTexture(GL.GL_TEXTURE0 + unit)
+        GL.glBindTexture(GL.GL_TEXTURE_2D, self.handle.name)
+
+    def set_sampling(self, *, smooth: bool, repeat: bool) -> None:
+        self.bind()
+        for name in (GL.GL_TEXTURE_MIN_FILTER, GL.GL_TEXTURE_MAG_FILTER):
+            GL.glTexParameteri(GL.GL_TEXTURE_2D, name, GL.GL_LINEAR if smooth else GL.GL_NEAREST)
+        for name in (GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T):
+            GL.glTexParameteri(GL.GL_TEXTURE_2D, name, GL.GL_REPEAT if repeat else GL.GL_CLAMP_TO_EDGE)
+
+    def write(self, pixels: NDArray[Any]) -> None:
+        """Fills the lowest rows from a height x width x channels array."""
+        self.bind()
+        pixels = np.ascontiguousarray(pixels, self.format.dtype)
+        GL.glTexSubImage2D(GL.GL_TEXTURE_2D, 0, 0, 0, pixels.shape[1], len(pixels), *self.format.transfer, pixels)
+
+    def read(self) -> NDArray[Any]:
+        device()  # Refuses another thread, where the call below would leave the array unwritten.
+        self.bind()
+        pixels = np.empty((self.height, self.width, self.format.channels), self.format.dtype)
+        GL.glGetTexImage(GL.GL_TEXTURE_2D, 0, *self.format.transfer, pixels)
+        return pixels
+
+    def draw_here(self) -> None:
+        """Makes the whole surface the target of later draws."""
+        if self._framebuffer is None:
+            self._framebuffer = self._make_framebuffer()
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer.name)
+        GL.glViewport(0, 0, self.width, self.height)
+
+    def clear(self, color: tuple[float, ...] | None = (0, 0, 0, 0), *, depth: bool = True) -> None:
+        self.draw_here()
+        if color is not None and self.format.dtype is np.int32:
+            GL.glClearBufferiv(GL.GL_COLOR, 0, np.array(color, np.int32))
+        elif color is not None:
+            GL.glClearBufferfv(GL.GL_COLOR, 0, np.array(color, np.float32))
+        if depth and self._depth:
+            GL.glClearBufferfv(GL.GL_DEPTH, 0, np.ones(1, np.float32))
+
+    def _make_framebuffer(self) -> Handle:
+        framebuffer = Handle("Framebuffers")
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, framebuffer.name)
+        GL.glFramebufferTexture2D(GL.GL_FRAMEBUFFER, GL.GL_COLOR_ATTACHMENT0, GL.GL_TEXTURE_2D, self.handle.name, 0)
+        if self._depth:
+            GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, self._depth.name)
+            GL.glRenderbufferStorage(GL.GL_RENDERBUFFER, GL.GL_DEPTH_COMPONENT24, self.width, self.height)
+            GL.glFramebufferRenderbuffer(
+                GL.GL_FRAMEBUFFER, GL.GL_DEPTH_ATTACHMENT, GL.GL_RENDERBUFFER, self._depth.name
+            )
+        if GL.glCheckFramebufferStatus(GL.GL_FRAMEBUFFER) != GL.GL_FRAMEBUFFER_COMPLETE:
+            raise GraphicsError(f"{device().renderer} cannot draw into a {self.format.internal} texture.")
+        return framebuffer
