@@ -1,0 +1,50 @@
+"""Values with concrete shapes, and the few primitives from which every operator is built."""
+
+from sentis.ir.build import (
+    arange,
+    argsort,
+    clip,
+    concat,
+    conv,
+    coordinate,
+    full,
+    maximum,
+    minimum,
+    pad,
+    pool,
+    prefix,
+    scatter,
+    stack,
+    take,
+    take_along,
+    uniform,
+    where,
+)
+from sentis.ir.primitives import Window
+from sentis.ir.value import NeedsNumbers, Value, constant, elementwise
+
+__all__ = [
+    "NeedsNumbers",
+    "Value",
+    "Window",
+    "arange",
+    "argsort",
+    "clip",
+    "concat",
+    "constant",
+    "conv",
+    "coordinate",
+    "elementwise",
+    "full",
+    "maximum",
+    "minimum",
+    "pad",
+    "pool",
+    "prefix",
+    "scatter",
+    "stack",
+    "take",
+    "take_along",
+    "uniform",
+    "where",
+]

@@ -1,0 +1,163 @@
+"""The primitives that are not methods of Value, and a few small combinations of them."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from sentis.ir import primitives as p
+from sentis.ir.dtypes import FLOAT, INT32, INT64
+from sentis.ir.value import Operand, Value, apply, constant, elementwise
+
+
+def full(shape: Sequence[int], fill: float, dtype: DTypeLike = FLOAT) -> Value:
+    return constant(fill, dtype).broadcast_to(shape)
+
+
+def arange(count: int, dtype: DTypeLike = INT64) -> Value:
+    return constant(np.arange(count), dtype)
+
+
+def coordinate(shape: Sequence[int], axis: int, dtype: DTypeLike = INT64) -> Value:
+    """Each element's position along `axis`, in a shape that broadcasts to `shape`."""
+    axis = p.normal_axis(axis, len(shape))
+    return arange(shape[axis], dtype).reshape(*p.replaced((1,) * len(shape), axis, shape[axis]))
+
+
+def where(condition: Value, if_true: Operand, if_false: Operand) -> Value:
+    return elementwise("where", condition, if_true, if_false)
+
+
+def maximum(a: Operand, b: Operand) -> Value:
+    return elementwise("max", a, b)
+
+
+def minimum(a: Operand, b: Operand) -> Value:
+    return elementwise("min", a, b)
+
+
+def clip(x: Value, low: Operand, high: Operand) -> Value:
+    return minimum(maximum(x, low), high)
+
+
+def concat(parts: Sequence[Value], axis: int) -> Value:
+    filled = [part for part in parts if part.size] or list(parts)
+    if any(part.is_float != filled[0].is_float for part in filled):
+        raise ValueError("floats and integers cannot be joined without a Cast")
+    primitive = p.Concat(p.normal_axis(axis, filled[0].rank))
+    return filled[0] if len(filled) == 1 else apply(primitive, *(part.astype(filled[0].dtype) for part in filled))
+
+
+def stack(parts: Sequence[Value], axis: int = 0) -> Value:
+    return concat([part.unsqueeze(axis) for part in parts], axis)
+
+
+def pad(
+    x: Value, amounts: Sequence[tuple[int, int]], mode: p.PadMode | Literal["wrap"] = "constant", fill: Operand = 0
+) -> Value:
+    """`amounts` holds (before, after) for each axis. Negative ones crop, before anything is added."""
+    sizes = list(zip(amounts, x.shape, strict=True))
+    x = x[tuple(slice(max(-before, 0), max(size + min(after, 0), 0)) for (before, after), size in sizes)]
+    amounts = [(max(before, 0), max(after, 0)) for before, after in amounts]
+    sizes = list(zip(amounts, x.shape, strict=True))
+    if mode == "wrap" or (mode == "reflect" and any(max(amount) >= size for amount, size in sizes)):
+        for axis, (amount, size) in enumerate(sizes):
+            x = take(x, constant(np.pad(np.arange(size), amount, mode)), axis)
+        return x
+    shape = tuple(size + sum(amount) for amount, size in sizes)
+    filler = fill.reshape().astype(x.dtype) if isinstance(fill, Value) else constant(fill, x.dtype)
+    if shape == x.shape:
+        return x
+    if x.size == 0 and mode == "constant":
+        return filler.broadcast_to(shape)
+    return apply(p.Pad(shape, tuple(before for before, _ in amounts), mode), x, filler)
+
+
+def take(x: Value, indices: Value, axis: int = 0) -> Value:
+    """As numpy.take. Known indices that step evenly become a view."""
+    axis = p.normal_axis(axis, x.rank)
+    size = x.shape[axis]
+    if indices.is_float:
+        raise ValueError("indices must be integers")
+    if indices.known and indices.size:
+        picked = _checked(indices, size).ravel()
+        step = int(picked[1] - picked[0]) if picked.size > 1 else 1
+        if step and (np.diff(picked) == step).all():
+            view = x.along(axis, slice(int(picked[0]), None, step)).along(axis, slice(picked.size))
+            return view.reshape(*p.replaced(x.shape, axis, *indices.shape))
+    elif size == 0 and indices.size:
+        raise ValueError(f"nothing can be taken from axis {axis} of {x.shape}")
+    return apply(p.Gather(axis), x, indices)
+
+
+def take_along(x: Value, indices: Value, axis: int) -> Value:
+    """As ONNX's GatherElements: the result has the shape of `indices`."""
+    axis = p.normal_axis(axis, x.rank)
+    size, indices = x.shape[axis], indices.astype(INT64)
+    flat = where(indices < 0, indices + size, indices) * math.prod(x.shape[axis + 1 :])
+    for other in range(x.rank):
+        if other != axis and indices.shape[other] > 1:
+            flat = flat + coordinate(indices.shape, other) * math.prod(x.shape[other + 1 :])
+    # An index that is out of range must stay so, instead of landing in a neighbouring row.
+    return take(x.reshape(-1), where((indices >= -size) & (indices < size), flat, x.size))
+
+
+def scatter(rows: Value, indices: Value, updates: Value, reduction: p.Reduction | None = None) -> Value:
+    """`rows` with row indices[i] replaced by, or combined with, updates[i]. Negative indices count from the end."""
+    if indices.size == 0:
+        return rows
+    if indices.known:
+        _checked(indices, rows.shape[0])
+    return apply(p.Scatter(reduction), rows, indices.astype(INT64), updates.astype(rows.dtype))
+
+
+def prefix(x: Value, reduction: p.Reduction, axis: int) -> Value:
+    axis = p.normal_axis(axis, x.rank)
+    return x if x.shape[axis] == 1 else apply(p.Prefix(reduction, axis), x)
+
+
+def argsort(x: Value, axis: int = -1) -> Value:
+    """The positions that put `axis` in rising order. Equals keep their order, and NaN comes last."""
+    return apply(p.Sort(), x.moveaxis(axis, -1), dtype=INT64).moveaxis(-1, axis)
+
+
+def conv(images: Value, weights: Value, windows: Sequence[p.Window], groups: int = 1) -> Value:
+    if images.is_float != weights.is_float or groups < 1:
+        raise ValueError(f"{images.dtype.name} cannot be convolved with {weights.dtype.name} in {groups} group(s)")
+    primitive = p.Conv(_checked_windows(windows), groups)
+    if images.size == 0:
+        return full(primitive.result_shape(images.shape, weights.shape), 0, images.dtype)
+    return apply(primitive, images, weights.astype(images.dtype))
+
+
+def pool(images: Value, windows: Sequence[p.Window], reduction: p.Reduction) -> Value:
+    return apply(p.Pool(_checked_windows(windows), reduction), images)
+
+
+def uniform(shape: Sequence[int], seed: int | None = None) -> Value:
+    """Fresh floats strictly between 0 and 1 on every run, and the same ones on every backend."""
+    key = Value(p.Entropy(seed), (2,), INT32).astype(np.uint32)
+    bits = _scrambled(_scrambled(arange(math.prod(shape), np.uint32) + key[0]) ^ key[1])
+    return (((bits >> 9).astype(FLOAT) + 0.5) * 2.0**-23).reshape(*shape)
+
+
+def _scrambled(bits: Value) -> Value:
+    """The finalizer of MurmurHash3, which is in the public domain."""
+    bits = (bits ^ (bits >> 16)) * 0x85EBCA6B
+    bits = (bits ^ (bits >> 13)) * 0xC2B2AE35
+    return bits ^ (bits >> 16)
+
+
+def _checked(indices: Value, size: int) -> np.ndarray:
+    numbers = indices.numpy().astype(INT64)
+    if (outside := numbers[(numbers < -size) | (numbers >= size)]).size:
+        raise ValueError(f"index {outside[0]} is outside an axis of size {size}")
+    return numbers % size
+
+
+def _checked_windows(windows: Sequence[p.Window]) -> tuple[p.Window, ...]:
+    if not windows or any(window.before < 0 for window in windows):
+        raise ValueError("a window needs at least one axis, and pads of 0 or more")
+    return tuple(windows)

@@ -1,0 +1,64 @@
+"""The table of operators.
+
+An operator is a function. Its positional parameters are the node's inputs, None where omitted, and its keyword-only
+ones are the attributes. The signature is the whole contract: an attribute that it lacks, or a value outside a
+`Literal`, is refused when the model loads. A parameter named `output_count` gets the node's number of outputs.
+It returns a value, a list (one sequence), a tuple (several outputs), an `Inline` or a `Deferred`, and raises
+ValueError for operands that make no sense; the tracer adds the node's name.
+"""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+from engine.errors import suggest
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Operator:
+    name: str
+    since: int
+    function: Callable[..., Any]
+
+    @cached_property
+    def signature(self) -> inspect.Signature:
+        return inspect.signature(self.function, eval_str=True)
+
+    @cached_property
+    def attributes(self) -> dict[str, inspect.Parameter]:
+        return {name: p for name, p in self.signature.parameters.items() if p.kind is p.KEYWORD_ONLY}
+
+    def objections(self, input_count: int, attributes: Mapping[str, Any]) -> Iterator[str]:
+        for name, value in attributes.items():
+            if name not in self.attributes:
+                yield f"the attribute {name!r} is not supported. {suggest(name, set(self.attributes) - {COUNT})}"
+            elif get_origin(choices := self.attributes[name].annotation) is Literal and value not in get_args(choices):
+                yield f"{name}={value!r} is not supported. {suggest(str(value), map(str, get_args(choices)))}"
+        try:
+            self.signature.bind(*range(input_count), **{k: v for k, v in attributes.items() if k in self.attributes})
+        except TypeError as error:
+            yield f"{error}."
+
+
+COUNT = "output_count"
+OPERATORS: dict[str, list[Operator]] = {}
+
+
+def operator(*names: str, since: int = 1) -> Callable[[Function], Function]:
+    """Registers a function for the opsets from `since` until the next registration of the same name."""
+
+    def register(function: Function) -> Function:
+        for name in names:
+            OPERATORS.setdefault(name, []).append(Operator(name, since, function))
+        return function
+
+    return register
+
+
+def find(name: str, opset: int) -> Operator | None:
+    versions = [version for version in OPERATORS.get(name, ()) if version.since <= opset]
+    return max(versions, key=lambda version: version.since, default=None)
