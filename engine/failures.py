@@ -1,0 +1,76 @@
+"""Exceptions in users' scripts, told from the user's side."""
+
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from traceback import FrameSummary
+
+from engine.errors import UserError
+
+SCRIPT_PACKAGES = "_scene_scripts_"
+"""How the module name of every loaded script begins."""
+
+OUR_PACKAGES = ("engine", "sentis", "importlib")
+RAISED_FOR_THE_USER = (UserError, ValueError, TypeError)
+
+
+class Failures:
+    """Prints each failure once, however many frames and objects repeat it."""
+
+    def __init__(self) -> None:
+        self.errors: list[Exception] = []
+        self._seen: set[tuple[type, str]] = set()
+
+    def report(
+        self, error: Exception, place: str, called: Callable[..., object] | None = None, *, knock_on: bool = False
+    ) -> None:
+        """`knock_on` marks a likely result of an earlier failure, which gets one line so as not to bury it."""
+        key = (type(error), _location(error, called))
+        if key not in self._seen:
+            self._seen.add(key)
+            self.errors.append(error)
+            message = describe(error, place, called)
+            print(f"  After that, {message.splitlines()[0]}" if knock_on else message, file=sys.stderr, flush=True)
+
+
+def describe(error: Exception, place: str, called: Callable[..., object] | None = None) -> str:
+    """The user's file and line, what failed where, and the calls that led there."""
+    text = error.msg if isinstance(error, SyntaxError) else str(error)
+    heading = f"{_location(error, called)}: {type(error).__name__} in {place}: {text}".removeprefix(": ")
+    calls = "".join(traceback.format_list(_frames_to_show(error)))
+    cause = f"  Caused by {error.__cause__!r}" if error.__cause__ and not isinstance(error, UserError) else ""
+    return f"{heading}\n{calls}{cause}".rstrip()
+
+
+def _frames(error: Exception) -> list[tuple[str, FrameSummary]]:
+    """Outermost first, each with the top-level package that it is in."""
+    names = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
+    return list(
+        zip((name.partition(".")[0] for name in names), traceback.extract_tb(error.__traceback__), strict=False)
+    )
+
+
+def _frames_to_show(error: Exception) -> list[FrameSummary]:
+    frames = _frames(error)
+    last_of_theirs = max((index for index, (package, _) in enumerate(frames) if package not in OUR_PACKAGES), default=0)
+    # Any other exception from inside our code may be our bug, and a report of it needs the frames.
+    ours_matter = not isinstance(error, (*RAISED_FOR_THE_USER, ImportError, SyntaxError))
+    return [
+        frame
+        for index, (package, frame) in enumerate(frames)
+        if package not in OUR_PACKAGES or (ours_matter and index > last_of_theirs)
+    ]
+
+
+def _location(error: Exception, called: Callable[..., object] | None) -> str:
+    frames = _frames(error)
+    in_scripts = [frame for package, frame in frames if package.startswith(SCRIPT_PACKAGES)]
+    not_ours = [frame for package, frame in frames if package not in OUR_PACKAGES]
+    if isinstance(error, SyntaxError) and error.filename and Path(error.filename).is_file():
+        return f"{error.filename}:{error.lineno}"
+    if nearest := in_scripts[-1:] or not_ours[:1]:
+        return f"{nearest[0].filename}:{nearest[0].lineno}"
+    if code := getattr(called, "__code__", None):  # The call itself failed, as it does with the wrong parameters.
+        return f"{code.co_filename}:{code.co_firstlineno}"
+    return ""

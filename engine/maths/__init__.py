@@ -1,0 +1,1 @@
+"""Immutable vectors, rotations and colours, on Unity's axes: left-handed, x right, y up, z forward."""

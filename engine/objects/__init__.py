@@ -1,0 +1,1 @@
+"""Objects, their components, and the order in which callbacks reach them."""

@@ -1,0 +1,79 @@
+"""One component's way from Awake to OnDestroy."""
+
+from collections.abc import Callable
+from functools import cache
+from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction, unwrap
+from typing import TYPE_CHECKING
+
+from engine.errors import UserError
+from engine.objects.component import Component
+
+if TYPE_CHECKING:
+    from engine.objects.game_object import GameObject
+
+SET_UP_CALLBACKS = ("Awake", "OnEnable", "Start")
+FRAME_CALLBACKS = ("Update", "LateUpdate", "OnRenderImage")
+SHUTDOWN_CALLBACKS = ("OnApplicationQuit", "OnDisable", "OnDestroy")
+
+
+class Lifecycle:
+    __slots__ = ("awake", "component", "enabled", "owner", "running", "set_up_failed", "started")
+
+    def __init__(self, component: Component, owner: "GameObject") -> None:
+        self.component, self.owner = component, owner
+        self.enabled = True
+        self.awake = self.started = self.set_up_failed = False
+        self.running = False
+        """True from OnEnable to OnDisable."""
+
+    def refresh(self) -> None:
+        """Makes the calls that are due after a change to `enabled`, to an object's activity or to the world's."""
+        if not self.awake and self._in_play():
+            self.awake = True
+            if not self.call("Awake"):
+                self.enabled = False
+        should_run = self.enabled and self._in_play()
+        if should_run != self.running:
+            self.running = should_run
+            self.owner._world.changed()
+            self.call("OnEnable" if should_run else "OnDisable")
+
+    def start(self) -> None:
+        if self.running and not self.started:
+            self.started = True
+            self.call("Start")
+
+    def call(self, callback: str, *arguments: object) -> bool:
+        """Calls the callback if the component has it, and returns False if it raised."""
+        if method := self.method(callback):
+            try:
+                method(*arguments)
+            except Exception as error:
+                self.fail(callback, error)
+                return False
+        return True
+
+    def method(self, callback: str) -> Callable[..., object] | None:
+        return getattr(self.component, callback, None)
+
+    def fail(self, callback: str, error: Exception) -> None:
+        place = f"{type(self.component).__name__}.{callback} on {self.owner.name!r}"
+        self.owner._world.failures.report(error, place, self.method(callback), knock_on=self.set_up_failed)
+        self.set_up_failed |= callback in SET_UP_CALLBACKS
+
+    def _in_play(self) -> bool:
+        return self.owner._world.playing and self.owner.activeInHierarchy
+
+
+@cache
+def refuse_coroutines(kind: type[Component]) -> None:
+    """Calling one would return at once without running a line of it."""
+    for callback in (*SET_UP_CALLBACKS, *FRAME_CALLBACKS, *SHUTDOWN_CALLBACKS):
+        if callback in dir(kind):
+            function = unwrap(getattr(kind, callback))
+            if iscoroutinefunction(function) or isgeneratorfunction(function) or isasyncgenfunction(function):
+                code = function.__code__
+                raise UserError(
+                    f"{kind.__name__}.{callback} ({code.co_filename}:{code.co_firstlineno}) is a coroutine, which is "
+                    "not supported. Remove its `async` or `yield`, and spread the work over calls of Update."
+                )

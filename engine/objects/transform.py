@@ -1,0 +1,229 @@
+"""Position, rotation and scale, in a hierarchy."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.idioms import NamedEnum
+from engine.maths.quaternion import Quaternion
+from engine.maths.vector import Triple, Vector3, as_vector, vector_from
+from engine.objects.component import Component
+
+
+class Space(NamedEnum):
+    World = 0
+    Self = 1
+
+
+class Transform(Component):
+    """Iterating over it gives its children."""
+
+    def __init__(self) -> None:
+        self._position, self._rotation, self._scale = Vector3.zero, Quaternion.identity, Vector3.one
+        self._parent: Transform | None = None
+        self._children: list[Transform] = []
+        self._cached_matrix: NDArray[np.float64] | None = None
+
+    @property
+    def localPosition(self) -> Vector3:
+        return self._position
+
+    @localPosition.setter
+    def localPosition(self, position: Triple) -> None:
+        self._position = as_vector(position)
+        self._moved()
+
+    @property
+    def localRotation(self) -> Quaternion:
+        return self._rotation
+
+    @localRotation.setter
+    def localRotation(self, rotation: Quaternion) -> None:
+        self._rotation = _as_rotation(rotation)
+        self._moved()
+
+    @property
+    def localEulerAngles(self) -> Vector3:
+        return self._rotation.eulerAngles
+
+    @localEulerAngles.setter
+    def localEulerAngles(self, angles: Triple) -> None:
+        self.localRotation = Quaternion.Euler(angles)
+
+    @property
+    def localScale(self) -> Vector3:
+        return self._scale
+
+    @localScale.setter
+    def localScale(self, scale: Triple) -> None:
+        self._scale = as_vector(scale)
+        self._moved()
+
+    @property
+    def position(self) -> Vector3:
+        return self._parent.TransformPoint(self._position) if self._parent else self._position
+
+    @position.setter
+    def position(self, position: Triple) -> None:
+        self.localPosition = self._parent.InverseTransformPoint(position) if self._parent else position
+
+    @property
+    def rotation(self) -> Quaternion:
+        return self._parent.rotation * self._rotation if self._parent else self._rotation
+
+    @rotation.setter
+    def rotation(self, rotation: Quaternion) -> None:
+        above = self._parent.rotation if self._parent else Quaternion.identity
+        self.localRotation = Quaternion.Inverse(above) * _as_rotation(rotation)
+
+    @property
+    def eulerAngles(self) -> Vector3:
+        return self.rotation.eulerAngles
+
+    @eulerAngles.setter
+    def eulerAngles(self, angles: Triple) -> None:
+        self.rotation = Quaternion.Euler(angles)
+
+    @property
+    def lossyScale(self) -> Vector3:
+        """The scale in the world, less any skew that a stretched parent gives a turned child."""
+        return Vector3.Scale(self._scale, self._inherited_scale())
+
+    @property
+    def right(self) -> Vector3:
+        return self.rotation * Vector3.right
+
+    @property
+    def up(self) -> Vector3:
+        return self.rotation * Vector3.up
+
+    @property
+    def forward(self) -> Vector3:
+        return self.rotation * Vector3.forward
+
+    def Translate(self, *translation: float | Triple | Space, relativeTo: Space = Space.Self) -> None:
+        """Moves by x, y and z, or by a vector. A Space may follow."""
+        way, space = _vector_and_space(translation, relativeTo)
+        self.position += self.rotation * way if space is Space.Self else way
+
+    def Rotate(self, *angles: Any, relativeTo: Space = Space.Self) -> None:
+        """Turns by x, y and z, by a vector of them, or by an axis and an angle. A Space may follow."""
+        match angles:
+            case (axis, angle, *rest) if np.ndim(axis) and not isinstance(angle, Space):
+                direction, space = _vector_and_space((axis, *rest), relativeTo)
+                turn = Quaternion.AngleAxis(angle, direction)
+            case _:
+                eulers, space = _vector_and_space(angles, relativeTo)
+                turn = Quaternion.Euler(eulers)
+        if space is Space.Self:
+            self.localRotation *= turn
+        else:
+            self.rotation = turn * self.rotation
+
+    def RotateAround(self, point: Triple, axis: Triple, angle: float) -> None:
+        centre, turn = as_vector(point), Quaternion.AngleAxis(angle, axis)
+        self.position = centre + turn * (self.position - centre)
+        self.rotation = turn * self.rotation
+
+    def LookAt(self, target: "Transform | Triple", worldUp: Triple = Vector3.up) -> None:
+        way = (target.position if isinstance(target, Transform) else as_vector(target)) - self.position
+        if way != Vector3.zero:
+            self.rotation = Quaternion.LookRotation(way, worldUp)
+
+    def TransformPoint(self, point: Triple) -> Vector3:
+        return as_vector((self._matrix() @ (*as_vector(point), 1))[:3])
+
+    def InverseTransformPoint(self, point: Triple) -> Vector3:
+        above = self._parent.InverseTransformPoint(point) if self._parent else as_vector(point)
+        return _unscaled(Quaternion.Inverse(self._rotation) * (above - self._position), self._scale)
+
+    def TransformDirection(self, direction: Triple) -> Vector3:
+        return self.rotation * as_vector(direction)
+
+    def InverseTransformDirection(self, direction: Triple) -> Vector3:
+        return Quaternion.Inverse(self.rotation) * as_vector(direction)
+
+    @property
+    def parent(self) -> "Transform | None":
+        return self._parent
+
+    @parent.setter
+    def parent(self, parent: "Transform | None") -> None:
+        self.SetParent(parent)
+
+    def SetParent(self, parent: "Transform | None", worldPositionStays: bool = True) -> None:
+        if not isinstance(parent, Transform | None):
+            raise TypeError(f"A parent is a Transform or None, not {parent!r}. Use the object's `transform`.")
+        if parent and parent.IsChildOf(self):
+            raise ValueError(f"{parent.name!r} cannot be the parent of {self.name!r}: it would be inside itself.")
+        place = (self.position, self.rotation, self.lossyScale) if worldPositionStays else None
+        self._siblings().remove(self)
+        self._parent = parent
+        self._siblings().append(self)
+        self._moved()
+        if place:
+            self.position, self.rotation, scale = place
+            self.localScale = _unscaled(scale, self._inherited_scale())
+        self.gameObject._world.changed()
+        self.gameObject._refresh_family()
+
+    def IsChildOf(self, parent: "Transform") -> bool:
+        """True for `parent` itself and for everything below it."""
+        return self is parent or (self._parent is not None and self._parent.IsChildOf(parent))
+
+    @property
+    def childCount(self) -> int:
+        return len(self._children)
+
+    def GetChild(self, index: int) -> "Transform":
+        return self._children[index]
+
+    def Find(self, path: str) -> "Transform | None":
+        """The child with this name, or the descendant at a path such as "Arm/Hand", active or not."""
+        name, _, below = path.partition("/")
+        child = next((child for child in self._children if child.name == name), None)
+        return child.Find(below) if child and below else child
+
+    def __iter__(self) -> Iterator["Transform"]:
+        return iter(self._children.copy())
+
+    def _siblings(self) -> list["Transform"]:
+        return self._parent._children if self._parent else self.gameObject._world.roots
+
+    def _matrix(self) -> NDArray[np.float64]:
+        """Takes a column of local x, y, z, 1 to the world."""
+        if self._cached_matrix is None:
+            axes = ((*axis * scale, 0) for axis, scale in zip(self._rotation._axes(), self._scale, strict=True))
+            local = np.array([*axes, (*self._position, 1)]).T
+            self._cached_matrix = self._parent._matrix() @ local if self._parent else local
+        return self._cached_matrix
+
+    def _moved(self) -> None:
+        if self._cached_matrix is not None:  # Without one, no descendant has one either.
+            self._cached_matrix = None
+            for child in self._children:
+                child._moved()
+
+    def _inherited_scale(self) -> Vector3:
+        if self._parent is None:
+            return Vector3.one
+        stretched = np.array(self._rotation._axes()) @ self._parent._matrix()[:3, :3].T
+        return as_vector((stretched * np.array(self.rotation._axes())).sum(axis=1))
+
+
+def _as_rotation(rotation: object) -> Quaternion:
+    if not isinstance(rotation, Quaternion):
+        raise TypeError(f"A rotation is a Quaternion, not {rotation!r}. Use Quaternion.Euler, or set eulerAngles.")
+    return rotation.normalized
+
+
+def _vector_and_space(arguments: tuple[object, ...], default: Space) -> tuple[Vector3, Space]:
+    if arguments and isinstance(arguments[-1], Space):
+        return vector_from(arguments[:-1]), arguments[-1]
+    return vector_from(arguments), default
+
+
+def _unscaled(vector: Vector3, scale: Vector3) -> Vector3:
+    return Vector3(*(part / factor if factor else 0.0 for part, factor in zip(vector, scale, strict=True)))

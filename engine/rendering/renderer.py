@@ -1,0 +1,92 @@
+"""Draws a frame: each camera's view, then its chain of image effects."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.errors import UserError
+from engine.graphics.commands import Graphics
+from engine.graphics.meshes import Shading, instance_rows, lit_pass
+from engine.graphics.textures import RenderTexture
+from engine.maths.quaternion import Quaternion
+from engine.objects.world import World
+from engine.rendering.components import Atmosphere, Camera, Light, MeshRenderer
+from engine.rendering.mesh import Mesh
+from engine.rendering.primitives import PrimitiveType, primitive_mesh
+
+DEPTH_BITS = 24
+
+
+class Renderer:
+    """Its textures get their memory on first use, so a scene with no camera needs no driver."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self.screen = RenderTexture(width, height, DEPTH_BITS)
+        self._between_effects = RenderTexture(width, height, DEPTH_BITS), RenderTexture(width, height)
+
+    def draw(self, world: World) -> None:
+        for camera in world.running(Camera):
+            lifecycles = (component._lifecycle for component in camera.gameObject._components)
+            effects = [each for each in lifecycles if each.running and each.method("OnRenderImage")]
+            targets = [*(self._between_effects[index % 2] for index in range(len(effects))), self.screen]
+            _draw_view(world, camera, targets[0])
+            for effect, source, destination in zip(effects, targets, targets[1:], strict=False):
+                if not (effect.running and effect.call("OnRenderImage", source, destination)):
+                    Graphics.Blit(source, destination)
+
+    def release(self) -> None:
+        for texture in (self.screen, *self._between_effects):
+            texture.Release()
+
+
+def _draw_view(world: World, camera: Camera, target: RenderTexture) -> None:
+    target._surface().clear(tuple(camera.backgroundColor))
+    if camera.backgroundTexture is not None:
+        Graphics.Blit(camera.backgroundTexture, target)
+    batches: defaultdict[PrimitiveType | Mesh, list[MeshRenderer]] = defaultdict(list)
+    for renderer in world.running(MeshRenderer):
+        batches[renderer.mesh].append(renderer)
+    if not batches:
+        return
+    with lit_pass(target._surface(), _shading(world, camera, target.width / target.height)):
+        for shape, renderers in batches.items():
+            mesh = shape if isinstance(shape, Mesh) else primitive_mesh(shape)
+            matrices = [each.transform._matrix() for each in renderers]
+            looks = [(each.color.r, each.color.g, each.color.b, each.unlit) for each in renderers]
+            mesh._buffers.draw(instance_rows(matrices, looks))
+
+
+def _shading(world: World, camera: Camera, aspect: float) -> Shading:
+    air = next(iter(world.running(Atmosphere)), Atmosphere)
+    lights = world.running(Light)
+    return Shading(
+        world_to_clip=_projection(camera, aspect) @ _view(camera),
+        eye=tuple(camera.transform.position),
+        ambient=tuple(air.ambientLight)[:3],
+        to_lights=[tuple(-light.transform.forward) for light in lights],
+        light_colors=[tuple(light.color * light.intensity)[:3] for light in lights],
+        fog_color=tuple(air.fogColor)[:3],
+        fog=(air.fogDensity, air.mistDensity, air.mistHeight),
+    )
+
+
+def _view(camera: Camera) -> NDArray[np.float64]:
+    """As in Unity, a camera's scale does not change what it sees."""
+    view = np.eye(4)
+    view[:3, :3] = camera.transform.rotation._axes()
+    view[:3, 3] = Quaternion.Inverse(camera.transform.rotation) * -camera.transform.position
+    return view
+
+
+def _projection(camera: Camera, aspect: float) -> NDArray[np.float64]:
+    near, far = camera.nearClipPlane, camera.farClipPlane
+    if not (0 < near < far and 0 < camera.fieldOfView < 180):
+        raise UserError(
+            f"The {camera!r} needs 0 < nearClipPlane < farClipPlane and a fieldOfView between 0 and 180, "
+            f"not {near:g}, {far:g} and {camera.fieldOfView:g}."
+        )
+    zoom = 1 / math.tan(math.radians(camera.fieldOfView) / 2)
+    depth = (0, 0, (far + near) / (far - near), -2 * far * near / (far - near))
+    return np.array([(zoom / aspect, 0, 0, 0), (0, zoom, 0, 0), depth, (0, 0, 1, 0)])
