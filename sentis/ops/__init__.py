@@ -1,5 +1,35 @@
 """The ONNX operators, a file to a family, each written once over the primitives. Importing a family registers it."""
 
-from sentis.ops import control, convolution, matrices, normalization, pooling, resizing
+from sentis.ops import (
+    activations,
+    arithmetic,
+    casting,
+    control,
+    convolution,
+    creation,
+    indexing,
+    layout,
+    matrices,
+    normalization,
+    pooling,
+    randomness,
+    reductions,
+    resizing,
+)
 
-__all__ = ["control", "convolution", "matrices", "normalization", "pooling", "resizing"]
+__all__ = [
+    "activations",
+    "arithmetic",
+    "casting",
+    "control",
+    "convolution",
+    "creation",
+    "indexing",
+    "layout",
+    "matrices",
+    "normalization",
+    "pooling",
+    "randomness",
+    "reductions",
+    "resizing",
+]
