@@ -15,6 +15,8 @@ from sentis.ops import (
     randomness,
     reductions,
     resizing,
+    sequences,
+    withdrawn,
 )
 
 __all__ = [
@@ -32,4 +34,6 @@ __all__ = [
     "randomness",
     "reductions",
     "resizing",
+    "sequences",
+    "withdrawn",
 ]
