@@ -60,7 +60,8 @@ def pad(
     """`amounts` holds (before, after) for each axis. Negative ones crop, before anything is added."""
     sizes = list(zip(amounts, x.shape, strict=True))
     x = x[tuple(slice(max(-before, 0), max(size + min(after, 0), 0)) for (before, after), size in sizes)]
-    amounts = [(max(before, 0), max(after, 0)) for before, after in amounts]
+    # A crop that is longer than the axis goes on into the padding at the other end.
+    amounts = [(max(a + min(size + b, 0), 0), max(b + min(size + a, 0), 0)) for (a, b), size in sizes]
     sizes = list(zip(amounts, x.shape, strict=True))
     if mode == "wrap" or (mode == "reflect" and any(max(amount) >= size for amount, size in sizes)):
         for axis, (amount, size) in enumerate(sizes):
