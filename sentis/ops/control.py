@@ -133,7 +133,8 @@ def recur(
         return finish(results[:-1], results[-1])
 
     if length == 0:
-        raise ValueError("its sequence is empty")
+        _, output = step(state, [ir.full(sequence.shape[1:], 0, sequence.dtype) for sequence in sequences], shared)
+        return finish(state, ir.full((0, *output.shape), 0, output.dtype))
     if length <= UNROLLED_STEPS:
         return finish_all(*run_steps(*state, *sequences, *shared))
     last_state, output = step(state, [sequence[0] for sequence in sequences], shared)
