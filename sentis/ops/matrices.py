@@ -32,14 +32,14 @@ def gemm(
     transA: int = 0,
     transB: int = 0,
 ) -> Value:
-    if a.rank != 2 or b.rank != 2:
-        raise ValueError(f"it multiplies matrices, not tensors shaped {a.shape} and {b.shape}")
+    if b.rank != 2:
+        raise ValueError(f"its second operand is shaped {b.shape}, and not a matrix")
     dtype = a.dtype if a.is_float or alpha % 1 == beta % 1 == 0 else FLOAT
 
     def scaled(x: Value, factor: float) -> Value:
         return x.astype(dtype) if factor == 1 else x.astype(dtype) * factor
 
-    result = scaled((a.transpose(1, 0) if transA else a) @ (b.transpose(1, 0) if transB else b), alpha)
+    result = scaled((a.moveaxis(-1, -2) if transA and a.rank > 1 else a) @ (b.transpose(1, 0) if transB else b), alpha)
     if c is not None and beta:
         c.broadcast_to(result.shape)  # Refuses an addend that would make the result grow.
         result = result + scaled(c, beta)
