@@ -8,7 +8,7 @@ from onnx.helper import tensor_dtype_to_np_dtype
 
 from sentis import ir
 from sentis.ir import Value
-from sentis.ir.dtypes import FLOAT, INT32, DType, held_as, is_float
+from sentis.ir.dtypes import FLOAT, INT32, Array, DType, held_as, is_float
 from sentis.ops.registry import operator
 
 RoundMode: TypeAlias = Literal["up", "down", "nearest"]
@@ -116,7 +116,7 @@ def bit_cast(x: Value, *, to: int) -> Value:
     return ir.take(ir.constant(_every_float(dtype), dtype), codes) if is_float(dtype) else round_to(codes, dtype)
 
 
-def _every_float(dtype: DType) -> np.ndarray:
+def _every_float(dtype: DType) -> Array:
     """The numbers of a narrow float type, in the order of their bit patterns."""
     with np.errstate(invalid="ignore"):
         return np.arange(2 ** bit_width(dtype), dtype=f"u{dtype.itemsize}").view(dtype).astype(FLOAT)
@@ -128,7 +128,7 @@ def _codes(x: Value) -> Value:
     x = round_to(x, dtype, saturate=False).astype(FLOAT)
     bits = x.bitcast(INT32)
     if dtype.name in (POWERS_OF_TWO, "bfloat16"):
-        return (bits >> (MANTISSA_BITS if width == 8 else 16)) & (2**width - 1)
+        return (bits >> (MANTISSA_BITS if width == 8 else 16)) & ((1 << width) - 1)
     form = NARROW_FLOATS[dtype.name]
     rebias = (126 + form.lowest_exponent) << form.mantissa_bits
     normal = ((bits & ~SIGN_BIT) >> (MANTISSA_BITS - form.mantissa_bits)) - rebias

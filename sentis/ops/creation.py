@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 
+from numpy.typing import ArrayLike
 from onnx import TensorProto
 
 from sentis import ir
 from sentis.ir import Value
-from sentis.ir.dtypes import FLOAT, INT64
+from sentis.ir.dtypes import FLOAT, INT64, DType
 from sentis.ir.primitives import normal_axis, replaced
 from sentis.ops.casting import element_type, round_to
 from sentis.ops.registry import operator
@@ -23,7 +24,12 @@ def constant(
     value_int: int | None = None,
     value_ints: Sequence[int] | None = None,
 ) -> Value:
-    plain = [(value_float, FLOAT), (value_floats, FLOAT), (value_int, INT64), (value_ints, INT64)]
+    plain: list[tuple[ArrayLike | None, DType]] = [
+        (value_float, FLOAT),
+        (value_floats, FLOAT),
+        (value_int, INT64),
+        (value_ints, INT64),
+    ]
     given = [tensor for tensor in (value, sparse_value) if tensor is not None]
     given += [ir.constant(numbers, dtype) for numbers, dtype in plain if numbers is not None]
     if len(given) != 1:
@@ -70,7 +76,6 @@ def arange(start: Value, limit: Value, delta: Value, *, stash_type: int = Tensor
         raise ValueError("its step is 0")
     if start.dtype.name.endswith("float16") and stash_type not in (TensorProto.FLOAT, TensorProto.DOUBLE):
         raise ValueError(f"steps are added up in float32, not in the {element_type(stash_type).name} of stash_type")
-    # Only the distance decides the shape, so a window that moves on each run keeps its plan.
     distance = (limit - start).item()
     count = math.ceil(distance / delta.item()) if start.is_float else -(-distance // delta.item())
     steps = ir.arange(max(int(count), 0), start.dtype)

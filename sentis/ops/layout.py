@@ -9,6 +9,7 @@ import numpy as np
 
 from sentis import ir
 from sentis.ir import Value
+from sentis.ir.dtypes import INT64
 from sentis.ir.primitives import normal_axis
 from sentis.ops.creation import checked_shape, diagonal_numbers
 from sentis.ops.graph import Entry
@@ -137,7 +138,7 @@ def _sliced(x: Value, starts: Sequence[int], ends: Sequence[int], axes: Ints, st
 def pad_by_attributes(
     x: Value, *, pads: Sequence[int], mode: Literal["constant", "edge", "reflect"] = "constant", value: float = 0.0
 ) -> Value:
-    return ir.pad(x, _amounts(x, pads, None), mode, value)
+    return pad(x, ir.constant(pads, INT64), ir.constant(value, x.dtype), mode=mode)
 
 
 @operator("Pad", since=11)
@@ -149,7 +150,11 @@ def pad(
     *,
     mode: Literal["constant", "edge", "reflect", "wrap"] = "constant",
 ) -> Value:
-    return ir.pad(x, _amounts(x, pads.ints(), listed(axes)), mode, 0 if fill is None or not fill.size else fill)
+    amounts = _amounts(x, pads.ints(), listed(axes))
+    for size, (before, after) in zip(x.shape, amounts, strict=True):
+        if mode != "constant" and size + min(before, after, 0) <= 0 < size + before + after:
+            raise ValueError(f"an empty axis has nothing to repeat in {mode} mode")
+    return ir.pad(x, amounts, mode, 0 if fill is None or not fill.size else fill)
 
 
 def _amounts(x: Value, pads: Sequence[int], axes: Ints) -> list[tuple[int, int]]:
@@ -157,6 +162,8 @@ def _amounts(x: Value, pads: Sequence[int], axes: Ints) -> list[tuple[int, int]]
     if len(pads) != 2 * len(axes):
         raise ValueError(f"pads has {len(pads)} numbers where {len(axes)} axes need {2 * len(axes)}")
     amounts = {axis: (pads[place], pads[place + len(axes)]) for place, axis in enumerate(axes)}
+    if any(x.shape[axis] + sum(amount) < 0 for axis, amount in amounts.items()):
+        raise ValueError(f"the pads {list(pads)} remove more than {x.shape} has")
     return [amounts.get(axis, (0, 0)) for axis in range(x.rank)]
 
 
