@@ -50,6 +50,8 @@ def _reduction(reducer: Reducer) -> Callable[..., Value]:
         noop_with_empty_axes: int = 0,
     ) -> Value:
         axes = listed(axes_input, axes) or range(0 if noop_with_empty_axes else x.rank)
+        if x.rank == 0 and list(axes) in ([0], [-1]):  # PyTorch lets a scalar have this axis, and exports it.
+            axes = ()
         return reducer(x, axes, bool(keepdims)).astype(x.dtype)
 
     return reduce

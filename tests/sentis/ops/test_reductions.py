@@ -17,7 +17,7 @@ TIES = np.int32([[3, -(2**31), 3, 2**31 - 1, 0], [1, 1, 1, -4, -4]])
         ("ReduceMean", (np.int32([[-7, 2], [7, 2]]), i64([1])), {}),
         ("ReduceL2", (np.int32([[3, 4], [50000, 120000]]), i64([1])), {"constant": (1,)}),
         ("ReduceL1", (X, i64([])), {"noop_with_empty_axes": 1}),
-        ("ReduceMax", (noise(),), {"keepdims": 0}),
+        ("ReduceMax", (noise(), i64([0])), {"keepdims": 0}),
         ("ReduceLogSumExp", (f32([[1000, 1001], [-1000, -1001], [-np.inf, 2]]),), {"opset": 11, "axes": [1]}),
         ("ArgMax", (TIES,), {"opset": 7, "axis": 1, "keepdims": 0}),
         ("ArgMin", (TIES,), {"axis": -1, "select_last_index": 1}),
