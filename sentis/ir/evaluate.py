@@ -84,12 +84,21 @@ def evaluate(primitive: p.Primitive, *operands: Array) -> Array:
         case p.Sort():
             return np.argsort(x, kind="stable")
         case p.MatMul():
-            return np.asarray(np.matmul(*operands))
+            return _summed_products(np.matmul, x, operands[1])
         case p.Conv(windows, groups):
-            return convolve(x, operands[1], windows, groups)
+            return _summed_products(lambda a, b: convolve(a, b, windows, groups), x, operands[1])
         case p.Pool(windows, reduction):
             return pool(x, windows, _ufunc(reduction), neutral_element(reduction, x.dtype))
     raise NotImplementedError(primitive)
+
+
+def _summed_products(function: Callable[[Array, Array], Array], a: Array, b: Array) -> Array:
+    """BLAS takes only floats, so integers go through float64 whenever every sum is exact there."""
+    if a.dtype.kind in "iu" and a.size and b.size:
+        largest = [max(-int(part.min()), int(part.max())) for part in (a, b)]
+        if largest[0] * largest[1] * b.size < 2**53:
+            return function(a.astype(np.float64), b.astype(np.float64)).astype(np.int64).astype(a.dtype)
+    return np.asarray(function(a, b))
 
 
 def _ufunc(reduction: p.Reduction) -> np.ufunc:
