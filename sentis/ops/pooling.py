@@ -67,10 +67,12 @@ def average_pool(
     strides: Ints = None,
 ) -> Value:
     windows = sliding_windows(x, kernel_shape, auto_pad, pads, strides, dilations, ceil_mode)
+    # Does what ceil_mode adds beyond the pads count as padding? To ONNX's reference it does, but not to PyTorch or
+    # ONNX Runtime. Exported models need the latter's answer, and they never dilate, so dilated windows get ONNX's.
+    all_is_padding = auto_pad.startswith("SAME") or any(window.dilation > 1 for window in windows)
     counts = []
     for axis, (window, length) in enumerate(zip(windows, x.shape[2:], strict=True)):
-        # What ceil_mode adds beyond the padding is never counted.
-        after = window.span if auto_pad.startswith("SAME") else pads[len(windows) + axis] if pads else 0
+        after = window.span if all_is_padding else pads[len(windows) + axis] if pads else 0
         first, end = (-window.before, length + after) if count_include_pad else (0, length)
         taps = tap_positions(window)
         counts.append(((taps >= first) & (taps < end)).sum(0).clip(1))
