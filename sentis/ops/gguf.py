@@ -43,7 +43,7 @@ def dequantize_packed(x: Value, *, format: str, shape: Sequence[int], output_dty
 def _fields(data: Value, bits: int, run: int) -> Value:
     """Each `run` of bytes gives the lowest `bits` of all of them, then the next lowest, and so on."""
     shifts = ir.constant(range(0, 8, bits), INT32)[:, None]
-    return ((data.reshape(data.shape[0], -1, 1, run) >> shifts) & (2**bits - 1)).reshape(data.shape[0], -1)
+    return ((data.reshape(data.shape[0], -1, 1, run) >> shifts) & ((1 << bits) - 1)).reshape(data.shape[0], -1)
 
 
 def _word(block: Value, start: int, size: int) -> Value:
