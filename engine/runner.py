@@ -38,10 +38,10 @@ def run(scene: SceneFile, settings: Settings, *, frames: int | None, screenshot:
 
 @contextmanager
 def _quitting_on_signals(world: World) -> Iterator[None]:
-    """The first signal lets the frame finish. A second one breaks into a script that is stuck."""
+    """A signal lets the frame finish. A second Ctrl-C breaks into a script that is stuck."""
 
     def quit_or_interrupt(number: int, frame: FrameType | None) -> None:
-        if world.exit_code is not None:
+        if number == signal.SIGINT and world.exit_code == KILLED_BY_SIGNAL + number:
             raise KeyboardInterrupt
         world.exit_code = KILLED_BY_SIGNAL + number
 

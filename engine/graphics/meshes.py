@@ -43,11 +43,12 @@ void main() {
 FRAGMENT = """#version 330 core
 in vec3 world, shade;
 flat in float unlit;
-uniform vec3 eye, fog_color, fog;
+uniform vec3 eye, fog_color;
+uniform float fog_start, fog_density, mist_density, mist_height;
 out vec4 color;
 void main() {
-    float density = fog.x + fog.y * exp(-max(world.y, 0.0) / fog.z);
-    float clarity = max(exp(-density * distance(world, eye)), unlit);
+    float density = fog_density + mist_density * exp(min(-world.y / mist_height, 20.0));
+    float clarity = max(exp(-density * max(distance(world, eye) - fog_start, 0.0)), unlit);
     color = vec4(mix(fog_color, min(shade, 1.0), clarity), 1.0);
 }
 """
@@ -65,8 +66,10 @@ class Shading:
     to_lights: Sequence[Sequence[float]]
     light_colors: Sequence[Sequence[float]]
     fog_color: Sequence[float]
-    fog: tuple[float, float, float]
-    """The density everywhere, the extra density at y = 0, and the height over which that thins."""
+    fog_start: float
+    fog_density: float
+    mist_density: float
+    mist_height: float
 
 
 @contextmanager
@@ -76,9 +79,11 @@ def lit_pass(target: Surface, shading: Shading) -> Iterator[None]:
     target.draw_here()
     program.use()
     GL.glUniformMatrix4fv(program.location("world_to_clip"), 1, True, shading.world_to_clip.astype(np.float32))
-    for name in ("eye", "ambient", "to_lights", "light_colors", "fog_color", "fog"):
+    for name in ("eye", "ambient", "to_lights", "light_colors", "fog_color"):
         vectors = np.array(getattr(shading, name) or NO_LIGHT, np.float32)
         GL.glUniform3fv(program.location(name), vectors.size // 3, vectors)
+    for name in ("fog_start", "fog_density", "mist_density", "mist_height"):
+        GL.glUniform1f(program.location(name), getattr(shading, name))
     GL.glEnable(GL.GL_DEPTH_TEST)
     GL.glEnable(GL.GL_CULL_FACE)
     try:

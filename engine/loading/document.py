@@ -120,6 +120,8 @@ def _explain(path: Path, error: yaml.MarkedYAMLError) -> str:
     mark = error.problem_mark or error.context_mark
     assert mark is not None
     problem = "YAML allows no tab here. Use spaces" if "'\\t'" in str(error.problem) else error.problem
+    if "\xa0" in str(mark.buffer)[: mark.pointer]:
+        problem = f"{problem}. Replace the no-break spaces (U+00A0) up to here with plain ones"
     if error.context_mark and error.context_mark.line != mark.line:
         problem = f"{problem} ({error.context} that begins on line {error.context_mark.line + 1})"
     return f"{path}:{mark.line + 1}: {problem}.\n{mark.get_snippet()}"

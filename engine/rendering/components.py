@@ -54,8 +54,9 @@ class Atmosphere(_Settings):
 
     ambientLight: Color = Color(0.25, 0.25, 0.25)
     fogColor: Color = Color.gray
+    fogStartDistance: NotNegative = 0.0
     fogDensity: NotNegative = 0.0
-    """Of the light from `distance` away, exp(-fogDensity * distance) arrives."""
+    """What stands `d` beyond fogStartDistance keeps exp(-fogDensity * d) of its own colour."""
     mistDensity: NotNegative = 0.0
     """Added to fogDensity for what stands at y = 0."""
     mistHeight: Annotated[float, Range(1e-6)] = 1.0

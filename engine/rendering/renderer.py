@@ -68,7 +68,10 @@ def _shading(world: World, camera: Camera, aspect: float) -> Shading:
         to_lights=[tuple(-light.transform.forward) for light in lights],
         light_colors=[tuple(light.color * light.intensity)[:3] for light in lights],
         fog_color=tuple(air.fogColor)[:3],
-        fog=(air.fogDensity, air.mistDensity, air.mistHeight),
+        fog_start=air.fogStartDistance,
+        fog_density=air.fogDensity,
+        mist_density=air.mistDensity,
+        mist_height=air.mistHeight,
     )
 
 

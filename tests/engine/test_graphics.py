@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine import (
+    CommandBuffer,
+    ComputeBuffer,
+    FilterMode,
+    Graphics,
+    RenderTexture,
+    RenderTextureFormat,
+    Texture2D,
+    TextureFormat,
+)
+from engine.errors import DisposedError, GraphicsError
+from engine.graphics.device import device
+
+
+def texture_of(pixels, format):
+    texture = Texture2D(len(pixels[0]), len(pixels), format)
+    texture.SetPixelData(pixels)
+    return texture
+
+
+@pytest.mark.parametrize("format", TextureFormat)
+@pytest.mark.parametrize("width", [1, 3, 6])
+def test_pixels_of_any_width_come_back_unchanged(format, width):
+    shape = (2, width, format.value.channels)
+    pixels = np.arange(np.prod(shape)).reshape(shape).astype(format.value.dtype)
+    np.testing.assert_array_equal(texture_of(pixels, format).GetPixelData(), pixels)
+
+
+def test_a_picture_file_is_copied_exactly_and_upright(tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 256, (2, 3, 3), np.uint8)
+    Image.fromarray(pixels).save(tmp_path / "picture.png")
+    target = RenderTexture(3, 2)
+    Graphics.Blit(Texture2D.Load(tmp_path / "picture.png"), target)
+    np.testing.assert_array_equal(target.GetPixelData(), np.dstack([pixels, np.full((2, 3), 255)]))
+
+
+@pytest.mark.parametrize(("mode", "row"), [(FilterMode.Bilinear, [0, 1, 3, 4]), (FilterMode.Point, [0, 0, 4, 4])])
+def test_blit_stretches_by_the_sources_filter(mode, row):
+    source, target = texture_of([[0.0, 4.0]], TextureFormat.RFloat), RenderTexture(4, 1, 0, RenderTextureFormat.RFloat)
+    source.filterMode = mode
+    Graphics.Blit(source, target)
+    np.testing.assert_allclose(target.GetPixelData().ravel(), row, atol=1e-5)
+
+
+def test_there_is_no_screen_outside_a_scene():
+    with pytest.raises(GraphicsError, match="no screen"):
+        Graphics.Blit(Texture2D(1, 1), None)
+
+
+def test_a_compute_buffer_keeps_what_it_is_given():
+    with ComputeBuffer(3) as buffer:
+        buffer.SetData([1.5, -2])
+        assert buffer.GetData().tolist() == [1.5, -2, 0]
+        buffer.SetData([7, -8, 9])
+        assert buffer.GetData(np.int32).tolist() == [7, -8, 9]
+        with pytest.raises(ValueError, match="holds 12"):
+            buffer.SetData(np.zeros(4))
+    with pytest.raises(DisposedError):
+        buffer.GetData()
+
+
+def test_a_command_buffer_reads_its_inputs_at_each_execution():
+    source, target = texture_of([[1]], TextureFormat.R8), RenderTexture(1, 1, 0, RenderTextureFormat.R8)
+    with CommandBuffer() as commands:
+        commands.Blit(source, target)
+        assert target.GetPixelData().item() == 0
+        for value in (2, 3):
+            source.SetPixelData([[value]])
+            Graphics.ExecuteCommandBuffer(commands)
+            assert target.GetPixelData().item() == value
+    with pytest.raises(DisposedError):
+        Graphics.ExecuteCommandBuffer(commands)
+
+
+def test_textures_dropped_during_a_frame_are_deleted(probe, play):
+    body = "def OnRenderImage(self, source, destination): Graphics.Blit(source, RenderTexture(4, 4))"
+    player = play(probe(body, beside="Camera"))
+    before = device().live_objects.total()
+    for _ in range(20):
+        player.step()
+    assert device().live_objects.total() <= before

@@ -1,0 +1,130 @@
+import pytest
+
+
+def assert_refused(result, start, *parts):
+    code, _, message = result
+    assert code == 1
+    assert message.startswith(start)
+    for part in parts:
+        assert part in message
+    assert "Traceback" not in message
+    assert "engine/" not in message.replace("\\", "/")
+
+
+@pytest.mark.parametrize(
+    ("component", "parts"),
+    [
+        ("Camra", ["'Camra'", "Did you mean 'Camera'?"]),
+        ("Transform", ["`position`"]),
+        ("Camera: {fieldOfVeiw: 3}", ["'fieldOfVeiw'", "Did you mean 'fieldOfView'?"]),
+        ("Camera: {fieldOfView: wide}", ["'wide'", "a number"]),
+        ("Camera: {fieldOfView: .nan}", ["'.nan'"]),
+        ("Camera: {fieldOfView: 200}", ["'200'", "to 179"]),
+        ("Camera: {fieldOfView: 60,5}", ["'5'", "not a comma"]),
+        ("Camera: {fieldOfView: 1, fieldOfView: 2}", ["'fieldOfView' is given twice"]),
+        ("Camera: {enabled: maybe}", ["'maybe'", "true or false"]),
+        ("Camera: {backgroundColor: #ff0000}", ['"#ff0000"', "comment"]),
+        ("Camera: {backgroundColor: [255, 0, 0]}", ["'[255, 0, 0]'", "from 0 to 1"]),
+        ("Camera: {backgroundColor: blurple}", ["'blurple'"]),
+        ("Camera: {backgroundTexture: skye.png}", ["'skye.png'", "Did you mean 'sky.png'?"]),
+        ("Camera: {backgroundTexture: sky.png}", ["could not be read as a picture"]),
+        ("Camera: 5", ["'5'", "`field: value`"]),
+        ("{Camera: , fieldOfView: 3}", ["Indent"]),
+        ("MeshRenderer: {mesh: Spere}", ["'Spere'", "Did you mean 'Sphere'?"]),
+        ("Spin: {degreesPerSecond: [1, 2]}", ["'[1, 2]'", "three numbers"]),
+    ],
+)
+def test_a_mistake_in_a_component(write, run, component, parts):
+    write("sky.png", "not a picture")
+    scene = write("scene.yaml", f"objects:\n  - components:\n      - {component}\n")
+    assert_refused(run(scene), "scene.yaml:3: ", *parts)
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "part"),
+    [
+        ("", "scene.yaml:1: ", "empty"),
+        ("- name: A", "scene.yaml:1: ", "`objects:`"),
+        ("novelty: 1\nversion: 2", "scene.yaml:2: ", "not '2'"),
+        ("version: 1\nobject: []", "scene.yaml:2: ", "Did you mean 'objects'?"),
+        ("window: {width: 0}", "scene.yaml:1: ", "'0'"),
+        ("scripts: [nowhere]", "scene.yaml:1: ", "'nowhere'"),
+        ("objects:\n  name: A", "scene.yaml:2: ", "'- '"),
+        ("objects:\n  - postion: [0, 0, 0]", "scene.yaml:2: ", "Did you mean 'position'?"),
+        ("objects:\n  - position: [0,5, 0, 0]", "scene.yaml:2: ", "'[0,5, 0, 0]'"),
+        ("objects:\n\t- name: A", "scene.yaml:2: ", "tab"),
+        ("objects:\n  - name: [A\n  - name: B", "scene.yaml:3: ", "line 2"),
+        ("objects:\n  - components:\n    - Light:\n        color: #fff\n", "scene.yaml:4: ", '"#fff"'),
+        ("version:\xa01\nobjects: []", "scene.yaml:2: ", "no-break"),
+        ("objects: &all [{children: *all}]", "scene.yaml: ", "alias"),
+    ],
+)
+def test_a_mistake_in_the_file(write, run, text, start, part):
+    assert_refused(run(write("scene.yaml", text)), start, part)
+
+
+@pytest.mark.parametrize(
+    ("body", "fields", "parts"),
+    [
+        ("speed: float", "{}", ["needs 'speed'"]),
+        ("speed = 2.0", "{speed: 1}", ["`speed: float = 2.0`"]),
+        ("count: int", "{count: 1.5}", ["'1.5'", "whole"]),
+        ("target: GameObject", "{target: Thng}", ["Did you mean 'Thing'?"]),
+        ("light: Light", "{light: Thing}", ["'Thing' has no Light"]),
+        ("target: RenderTexture", "{target: 1}", ["cannot set Probe.target"]),
+        ("target: 'Missing'", "{}", ["'Missing'"]),
+        ("transform: float", "{}", ["'transform'", "another name"]),
+        ("async def Start(self): ...", "{}", ["probe.py:3", "coroutine"]),
+        ("def Start(self) ...", "{}", ["probe.py:3: SyntaxError"]),
+        ("import no_such_module", "{}", ["probe.py:3: ModuleNotFoundError"]),
+        ("def __init__(self, size): ...", "{}", ["probe.py:3: TypeError", "'size'"]),
+    ],
+)
+def test_a_mistake_between_scene_and_script(probe, run, body, fields, parts):
+    assert_refused(run(probe(body, fields)), "scene.yaml:4: ", *parts)
+
+
+def test_classes_that_are_ambiguous_or_no_behaviours(write, run):
+    write("a.py", "class Plain: ...\nclass Twin(int): ...")
+    write("b.py", "class Twin(int): ...")
+    assert_refused(run(write("s.yaml", "objects: [components: [Plain]]")), "s.yaml:1: ", "class Plain(MonoBehaviour)")
+    assert_refused(run(write("s.yaml", "objects: [components: [Twin]]")), "s.yaml:1: ", "a.py", "b.py")
+
+
+def test_a_missing_scene(write, run):
+    write("garden.yaml", "")
+    assert_refused(run("gardn.yaml"), "There is no scene", "Did you mean 'garden.yaml'?")
+
+
+@pytest.mark.parametrize(
+    ("body", "heading"),
+    [
+        ("def Update(self):\n    1 / 0", "probe.py:4: ZeroDivisionError in Probe.Update on 'Thing'"),
+        ("def Start(self):\n    ComputeBuffer(-1)", "probe.py:4: ValueError in Probe.Start on 'Thing'"),
+        ("def Start(self):\n    self.GetComponent(Light).color = 'red'", "probe.py:4: TypeError in Probe.Start"),
+        ("def Update(): ...", "probe.py:3: TypeError in Probe.Update on 'Thing'"),
+        ("def OnDestroy(self):\n    1 / 0", "probe.py:4: ZeroDivisionError in Probe.OnDestroy"),
+    ],
+)
+def test_an_exception_names_the_users_line(probe, run, tmp_path, body, heading):
+    assert_refused(run(probe(body, beside="Light")), str(tmp_path / heading))
+
+
+def test_the_first_failure_stays_the_prominent_one(probe, run):
+    body = """
+        def OnEnable(self): self.worker = 1 / 0
+        def Update(self): self.worker.Schedule()
+        def OnDisable(self): self.worker.Dispose()
+    """
+    first, *_, last = run(probe(body))[2].splitlines()
+    assert "ZeroDivisionError in Probe.OnEnable" in first
+    assert last.startswith("  After that, ")
+    assert "AttributeError in Probe.OnDisable" in last
+
+
+def test_with_a_window_the_scene_goes_on_and_says_it_once(probe, play, capsys):
+    player = play(probe("def Update(self): 1 / 0\ndef LateUpdate(self): Debug.Log('on')"), frames=3, headless=False)
+    output, errors = capsys.readouterr()
+    assert not player.finished
+    assert output == "on\n" * 3
+    assert errors.count("ZeroDivisionError") == 1
