@@ -45,7 +45,8 @@ def ink_coverage(picture: np.ndarray, brush_weight: np.ndarray) -> np.ndarray:
     broadside = np.sqrt(np.square(0.8 * down + 0.6 * across).mean(axis=0))
     # Subtracting the surround thins the strokes and keeps busy texture from clotting into black.
     surround = blur(slope, 3.5)
-    pressure = 0.8 * slope + 0.5 * broadside - (0.9 - 0.2 * brush_weight) * surround
+    swell = (0.07 + 0.28 * brush_weight) * smoothstep(0.003, 0.02, surround)  # Gentle gradients stay clean.
+    pressure = 0.8 * slope + 0.5 * broadside - (0.95 - swell) * surround
     # The brush presses harder on the dark side of an edge, which joins the two edges of a thin dark line.
     tone = luma(picture)
     pressure += 0.16 * (blur(tone, 3.0) - blur(tone, 1.3))
@@ -61,16 +62,16 @@ def wash_density(picture: np.ndarray) -> np.ndarray:
     tone = luma(colour)
     redness = smoothstep(0.0, 0.45, colour[0] - 1.4 * np.maximum(colour[1], colour[2]))
 
-    darkness = 0.25 * (1 - tone) ** 2 + 0.55 * (1 - tone) ** 5
+    darkness = 0.15 * (1 - tone) ** 2 + 0.65 * (1 - tone) ** 5
     for glaze_tone in GLAZE_TONES:
-        darkness += 0.13 * smoothstep(-0.05, 0.05, glaze_tone - tone)
+        darkness += 0.11 * smoothstep(-0.05, 0.05, glaze_tone - tone)
     tint = (tone - colour) / (tone + 0.35)
     density = np.maximum(darkness + 0.08 * np.abs(tint).sum(axis=0) + 0.8 * tint + redness * VERMILION_DENSITY, 0)
 
     # Pigment drifts to the rim of a drying wash, and leaves the paper just outside it paler.
     sharp_tone = luma(blur(picture, 1.0))
-    rim = np.tanh(12 * (blur(sharp_tone, 4.5) - sharp_tone))
-    return density * (1 + 0.6 * rim)
+    rim = np.tanh(16 * (blur(sharp_tone, 5.0) - sharp_tone))
+    return density * (1 + 0.75 * rim)
 
 
 def paint(picture: np.ndarray, brush_weight: np.ndarray) -> np.ndarray:

@@ -29,8 +29,8 @@ def paper_grain(rng: np.random.Generator) -> np.ndarray:
         return seamless_noise(rng, (SHEET_SIZE, SHEET_SIZE), sigma)
 
     tooth = 0.05 * noise(0.7) + 0.025 * noise((0.7, 3.0))
-    mottle = 0.035 * noise(5) + 0.06 * noise(18)
+    mottle = 0.035 * noise(5) + 0.08 * noise(18)
     # A bloom is a pale patch where water pushed pigment out to a darker, ragged tide line at wetness 0.
     wetness = noise((16, 30)) + 0.14 * noise(4) + 0.05 * noise(1.5) - 0.5
-    blooms = 0.17 * np.tanh(8 * wetness) * np.exp(-1.6 * np.abs(wetness)) * (1 + 0.4 * noise(25))
+    blooms = 0.21 * np.tanh(8 * wetness) * np.exp(-1.6 * np.abs(wetness)) * (1 + 0.4 * noise(25))
     return tooth + mottle + blooms
