@@ -16,9 +16,9 @@ class DisposedError(UserError, RuntimeError):
     """Something was used after its Dispose."""
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, or lists them all when none is near."""
+def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    """A sentence that offers the nearest choice. When none is near it says `otherwise`, or lists them all."""
     by_lower_case = {choice.lower(): choice for choice in choices}
     if near := get_close_matches(word.lower(), by_lower_case, n=1):
         return f"Did you mean {by_lower_case[near[0]]!r}?"
-    return f"The choices are: {', '.join(sorted(by_lower_case.values())) or 'none'}."
+    return otherwise or f"The choices are: {', '.join(sorted(by_lower_case.values())) or 'none'}."

@@ -53,12 +53,14 @@ class ComputeBuffer(Disposable):
             raise ValueError(f"ComputeBuffer({count}, {stride}): give a count of 0 or more and a stride of 4, 8, 12...")
         self._count, self._stride = count, stride
         self._memory: Buffer | None = Buffer(count * stride)
+        self._lease: object = None
         self._memory.write(np.zeros(count * stride, np.uint8))
 
     @classmethod
-    def _over(cls, memory: Buffer, count: int) -> "ComputeBuffer":
+    def _over(cls, memory: Buffer, count: int, lease: object) -> "ComputeBuffer":
+        """A view of pooled memory, which stays out of its pool for as long as `lease` lives."""
         self = cls.__new__(cls)
-        self._count, self._stride, self._memory = count, 4, memory
+        self._count, self._stride, self._memory, self._lease = count, 4, memory, lease
         return self
 
     @property
@@ -88,7 +90,7 @@ class ComputeBuffer(Disposable):
         return self._memory is not None
 
     def Release(self) -> None:
-        self._memory = None
+        self._memory = self._lease = None
 
     def Dispose(self) -> None:
         self.Release()

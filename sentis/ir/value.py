@@ -46,7 +46,7 @@ class Value:
         array: Array | None = None,
     ) -> None:
         self.primitive, self.shape, self.dtype, self.operands, self._array = primitive, shape, dtype, operands, array
-        self.known: bool = all(operand.known for operand in operands) if operands else array is not None
+        self.known: bool = all(operand.known for operand in operands) if operands else type(primitive) is p.Constant
 
     @property
     def rank(self) -> int:
@@ -64,14 +64,21 @@ class Value:
         """The numbers themselves. Asking for ones that are not known makes them part of the plan's key."""
         if self._array is not None:
             return self._array
-        if not self.known:
+        sources = walk([self])
+        if not all(value._is_at_hand() for value in sources):
             raise NeedsNumbers(self)
         arrays: dict[Value, Array] = {}
         with np.errstate(all="ignore"):
-            for value in walk([self]):
+            for value in sources:
                 operands = [arrays[operand] for operand in value.operands]
                 arrays[value] = evaluate(value.primitive, *operands) if operands else value.numpy()
         return arrays[self]
+
+    def _is_at_hand(self) -> bool:
+        """A network's layers are the backend's work, even when their input happens to be in the plan's key."""
+        if self.operands:
+            return self.known or not isinstance(self.primitive, p.Conv | p.MatMul)
+        return self._array is not None
 
     def ints(self) -> list[int]:
         return [int(number) for number in self.numpy().ravel()]
@@ -223,8 +230,9 @@ def constant(numbers: ArrayLike, dtype: DTypeLike | None = None) -> Value:
     return value
 
 
-def placeholder(shape: Shape, dtype: DType) -> Value:
-    return Value(p.Input(), shape, dtype) if math.prod(shape) else constant(np.empty(shape), dtype)
+def placeholder(shape: Shape, dtype: DType, numbers: Array | None = None) -> Value:
+    """An input. Its `numbers`, if they are in the plan's key, answer `numpy()` but fold nothing."""
+    return Value(p.Input(), shape, dtype, array=numbers) if math.prod(shape) else constant(np.empty(shape), dtype)
 
 
 def apply(primitive: p.Primitive, *operands: Value, dtype: DType | None = None) -> Value:

@@ -1,0 +1,1 @@
+"""The backends. They know primitives, and nothing of ONNX."""

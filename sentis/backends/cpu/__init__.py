@@ -1,0 +1,96 @@
+"""The NumPy backend. Images keep their [batch, channels, ...] shape but lie channels-last in memory."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from sentis.errors import ModelError
+from sentis.ir import primitives as p
+from sentis.ir.dtypes import Array, Shape, held_as, to_words
+from sentis.ir.evaluate import FUNCTIONS, evaluate
+from sentis.ir.value import Value
+from sentis.plan.rewrite import in_order, is_computed, is_weight, use_counts
+from sentis.storage.layout import HOST, Layout
+from sentis.storage.memory import Data
+
+
+@dataclass(frozen=True)
+class Call:
+    function: Callable[..., Array]
+    operands: tuple[Value, ...]
+    result: Value
+    last_use_of: tuple[Value, ...]
+
+
+@dataclass
+class CPUExecutable:
+    inputs: Sequence[Value]
+    outputs: Sequence[Value]
+    output_layouts: Sequence[Layout]
+    weights: Mapping[Value, Array]
+    calls: Sequence[Call]
+    dispatches = 0
+
+    def run(self, inputs: Sequence[Data], outputs: Sequence[Data]) -> None:
+        arrays = {**self.weights, **{value: data.numpy() for value, data in zip(self.inputs, inputs, strict=True)}}
+        try:
+            with np.errstate(all="ignore"):
+                for call in self.calls:
+                    arrays[call.result] = call.function(*[arrays[operand] for operand in call.operands])
+                    for value in call.last_use_of:
+                        del arrays[value]
+            for value, data in zip(self.outputs, outputs, strict=True):
+                data.write(to_words(arrays[value]))
+        except (IndexError, OverflowError) as error:
+            raise ModelError(f"The model cannot run on these inputs: {error}.") from None
+
+
+class CPUBackend:
+    def __init__(self) -> None:
+        self._weights: WeakKeyDictionary[Value, Array] = WeakKeyDictionary()
+
+    def reading_layout(self, layout: Layout, shape: Shape) -> Layout:
+        return HOST
+
+    def compile(self, inputs: Mapping[Value, Layout], outputs: Sequence[Value]) -> CPUExecutable:
+        order, uses = in_order(outputs), use_counts(outputs)
+        computed = [value for value in order if is_computed(value)]
+        filters = {value.operands[1] for value in computed if isinstance(value.primitive, p.Conv)}
+        last_reader = {operand: value for value in computed for operand in value.operands}
+        calls = []
+        for value in computed:
+            ending = {x for x in value.operands if last_reader[x] is value}.difference(outputs)
+            spare = [place for place, x in enumerate(value.operands) if uses[x] == 1 and _can_overwrite(x, value)]
+            calls.append(Call(_function(value, spare), value.operands, value, tuple(ending)))
+        weights = {value: self._weight(value, value in filters) for value in order if is_weight(value)}
+        read = [value for value in order if value in inputs and not value.known]
+        return CPUExecutable(read, outputs, [HOST] * len(outputs), weights, calls)
+
+    def _weight(self, value: Value, channels_last: bool) -> Array:
+        if value not in self._weights:
+            array = value.numpy()
+            self._weights[value] = np.moveaxis(np.moveaxis(array, 1, -1).copy(), -1, 1) if channels_last else array
+        return self._weights[value]
+
+
+def _function(value: Value, spare: Sequence[int]) -> Callable[..., Array]:
+    ufunc = FUNCTIONS.get(value.primitive.function) if isinstance(value.primitive, p.Map) else None
+    if spare and isinstance(ufunc, np.ufunc):
+        return lambda *operands: ufunc(*operands, out=operands[spare[0]])
+    return partial(evaluate, value.primitive)
+
+
+def _can_overwrite(operand: Value, result: Value) -> bool:
+    """Whether the operand is an array of its own, never a view, that the result would fit."""
+    maker = operand.primitive
+    is_fresh = isinstance(maker, p.Conv | p.MatMul | p.Pool) or (
+        isinstance(maker, p.Map) and maker.function in FUNCTIONS
+    )
+    return (
+        is_fresh
+        and not operand.known
+        and (operand.shape, held_as(operand.dtype)) == (result.shape, held_as(result.dtype))
+    )

@@ -1,0 +1,1 @@
+"""One GLSL generator behind a compute and a pixel wrapper."""

@@ -1,0 +1,1 @@
+"""Models, and how ONNX files become them."""

@@ -1,0 +1,55 @@
+"""ModelAsset and ModelLoader."""
+
+from __future__ import annotations
+
+import copy
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import BinaryIO
+
+from engine.errors import suggest
+from sentis.errors import InputError
+from sentis.model.model import Model
+from sentis.shapes import DynamicTensorShape
+
+
+class ModelAsset:
+    """An ONNX file that a scene names. It is read and checked when the scene loads."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.name = Path(path).stem
+        self._model = ModelLoader.Load(path)
+
+    @classmethod
+    def Load(cls, path: str | os.PathLike[str]) -> ModelAsset:
+        return cls(path)
+
+    def __repr__(self) -> str:
+        return f"ModelAsset({self.name!r})"
+
+
+class ModelLoader:
+    @staticmethod
+    def Load(
+        source: ModelAsset | str | os.PathLike[str] | bytes | BinaryIO,
+        inputShapes: Mapping[str, Iterable[int]] | None = None,
+    ) -> Model:
+        """Reads an ONNX model. An unsupported operator or attribute is an error that lists every such node.
+
+        `inputShapes` replaces the declared shapes of the inputs that it names, with -1 for a size left open. Many
+        convolutional models are exported at one size and work at any.
+        """
+        if isinstance(source, ModelAsset):
+            shared = source._model
+            model = Model(shared._graph, *copy.deepcopy((shared.inputs, shared.outputs)), shared.ProducerName)
+        else:
+            from sentis.model.onnx_file import read_model  # Importing onnx takes a third of a second.
+
+            model = read_model(source)
+        inputs = {entry.name: entry for entry in model.inputs}
+        for name, shape in (inputShapes or {}).items():
+            if name not in inputs:
+                raise InputError(f"inputShapes names {name!r}, which is no input of the model. {suggest(name, inputs)}")
+            inputs[name].shape = DynamicTensorShape(shape)
+        return model

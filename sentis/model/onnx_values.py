@@ -1,0 +1,47 @@
+"""ONNX's tensors and types, to and from ours."""
+
+import math
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from sentis.errors import ModelError
+from sentis.ir import Value, constant
+from sentis.ir.dtypes import DType
+from sentis.ops.graph import Entry
+
+
+def element_type(declared: onnx.TypeProto) -> DType | None:
+    code = declared.tensor_type.elem_type
+    if code and code not in helper.get_all_tensor_dtypes():
+        raise ModelError(f"uses element type {code}, which this version of the onnx package lacks. Upgrade it.")
+    return np.dtype(helper.tensor_dtype_to_np_dtype(code)) if code else None
+
+
+def declared_sizes(declared: onnx.TypeProto) -> tuple[int, ...] | None:
+    """None for an open rank, and -1 for an open size."""
+    if not declared.tensor_type.HasField("shape"):
+        return None
+    return tuple(max(dim.dim_value, -1) if dim.HasField("dim_value") else -1 for dim in declared.tensor_type.shape.dim)
+
+
+def dense_constant(tensor: onnx.TensorProto) -> Value:
+    if tensor.data_location == onnx.TensorProto.EXTERNAL:
+        raise ModelError("keeps its weights in other files. Load it by its path, so that they can be found.")
+    return constant(numpy_helper.to_array(tensor))
+
+
+def sparse_constant(sparse: onnx.SparseTensorProto) -> Value:
+    values, places = dense_constant(sparse.values), dense_constant(sparse.indices).numpy()
+    dense = np.zeros(math.prod(sparse.dims), values.numpy().dtype)
+    dense[places if places.ndim == 1 else np.ravel_multi_index(tuple(places.T), sparse.dims)] = values.numpy()
+    return constant(dense.reshape(sparse.dims), values.dtype)
+
+
+def type_of(entry: Entry) -> onnx.TypeProto:
+    if entry is None:
+        return onnx.TypeProto()
+    if isinstance(entry, list):
+        return helper.make_sequence_type_proto(type_of(entry[0] if entry else None))
+    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(entry.dtype), entry.shape)

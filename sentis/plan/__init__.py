@@ -1,0 +1,1 @@
+"""From a graph and its input shapes to a flat list of calls: trace, simplify, fuse, assign memory."""

@@ -1,0 +1,30 @@
+"""The stream of numbers behind random operators that have no seed of their own."""
+
+import numpy as np
+
+from engine import run_state
+
+_stream = np.random.default_rng()
+_seeded_for: run_state.RunState | None = None
+
+
+class Random:
+    @staticmethod
+    def SetSeed(seed: int) -> None:
+        """Makes the random operators of later runs repeatable, with the same numbers on every backend."""
+        _restart(seed)
+
+
+def global_stream() -> np.random.Generator:
+    if _seeded_for is not run_state.current():
+        _restart(run_state.current().seed)
+    return _stream
+
+
+def new_stream(seed: int | None) -> np.random.Generator:
+    return np.random.default_rng(None if seed is None else seed % 2**64)
+
+
+def _restart(seed: int | None) -> None:
+    global _stream, _seeded_for
+    _stream, _seeded_for = new_stream(seed), run_state.current()

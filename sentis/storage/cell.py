@@ -1,0 +1,52 @@
+"""What a tensor is, apart from who may use it."""
+
+from dataclasses import dataclass
+
+from sentis.errors import TensorStateError
+from sentis.ir.dtypes import DType, Shape
+from sentis.storage.base import TensorData
+from sentis.storage.linear import ComputeTensorData, CPUTensorData
+from sentis.storage.memory import Data
+from sentis.storage.texture import TextureTensorData
+
+STORAGE_BY_MEDIUM: dict[str, type[TensorData]] = {
+    "host": CPUTensorData,
+    "buffer": ComputeTensorData,
+    "texture": TextureTensorData,
+}
+
+
+@dataclass(eq=False)
+class Cell:
+    """A recording holds a tensor's cell, so it sees later changes and outlasts the tensor's Dispose."""
+
+    word: DType
+    shape: Shape | None = None
+    """None for an output whose shape will be known only once its command buffer has run."""
+    storage: TensorData | None = None
+    disposed: bool = False
+
+    def known_shape(self) -> Shape:
+        if self.shape is None:
+            raise TensorStateError("This output's shape depends on data. Execute its command buffer first.")
+        return self.shape
+
+    def data(self) -> Data:
+        shape = self.known_shape()
+        if self.storage is None:
+            raise TensorStateError("This tensor has no storage yet. Upload to it, Pin it or write into it first.")
+        return self.storage._as(shape, self.word)
+
+    def data_if_any(self) -> Data | None:
+        return self.data() if self.storage and self.storage._held else None
+
+    def hold(self, data: Data) -> None:
+        if not (self.storage and self.storage._held and self.storage._held.memory is data.memory):
+            if self.storage:
+                self.storage.Dispose()
+            self.storage = STORAGE_BY_MEDIUM[data.layout.medium]._over(data)
+        self.shape = data.shape
+
+    def __del__(self) -> None:
+        if self.disposed and self.storage:
+            self.storage.Dispose()

@@ -1,0 +1,67 @@
+"""How a tensor's elements are arranged in memory."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from sentis.ir.dtypes import Array, Shape
+from sentis.ir.primitives import replaced
+
+
+def blocks(size: int) -> int:
+    return -(-size // 4)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Row-major texels. Each holds four neighbours along `axis`, or one element where that is None.
+
+    A `texture` wraps its texels into rows as Unity does. A `picture` is a plain height x width x 4 texture.
+    """
+
+    medium: Literal["host", "buffer", "texture", "picture"]
+    axis: int | None = None
+
+    def texel_shape(self, shape: Shape) -> Shape:
+        return shape if self.axis is None else replaced(shape, self.axis, blocks(shape[self.axis]))
+
+    def texel_count(self, shape: Shape) -> int:
+        return math.prod(self.texel_shape(shape))
+
+    def buffer_words(self, shape: Shape) -> int:
+        return self.texel_count(shape) * (1 if self.axis is None else 4)
+
+    def width_shift(self, shape: Shape) -> int:
+        return self.texel_count(shape).bit_length() // 2
+
+    def texture_size(self, shape: Shape) -> tuple[int, int]:
+        width = 1 << self.width_shift(shape)
+        return width, max(1, -(-self.texel_count(shape) // width))
+
+    def pack(self, array: Array) -> Array:
+        """The array as a list of texels, with zeros in the padding lanes."""
+        if self.axis is None:
+            return array.reshape(-1, 1)
+        size = array.shape[self.axis]
+        if size % 4:
+            array = np.pad(array, [(0, -size % 4 if axis == self.axis else 0) for axis in range(array.ndim)])
+        split = array.reshape(replaced(array.shape, self.axis, blocks(size), 4))
+        return np.moveaxis(split, self.axis + 1, -1).reshape(-1, 4)
+
+    def unpack(self, texels: Array, shape: Shape) -> Array:
+        texels = texels[: self.texel_count(shape)]
+        if self.axis is None:
+            return texels[:, 0].reshape(shape)
+        split = np.moveaxis(texels.reshape(*self.texel_shape(shape), 4), -1, self.axis + 1)
+        padded = split.reshape(replaced(shape, self.axis, 4 * blocks(shape[self.axis])))
+        return padded[tuple(map(slice, shape))]
+
+
+HOST, ROW_MAJOR_BUFFER, PICTURE = Layout("host"), Layout("buffer"), Layout("picture", 2)
+
+
+def default_axis(shape: Shape) -> int | None:
+    """The axis to block when nothing asks for one: the last, unless padding it would waste much."""
+    return len(shape) - 1 if shape and (shape[-1] % 4 == 0 or shape[-1] > 16) else None

@@ -1,0 +1,129 @@
+"""Storage in a texture, packed as Unity packs it."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from engine.graphics.textures import RenderTexture
+from sentis.enums import BackendType, DataType
+from sentis.errors import InputError
+from sentis.ir.dtypes import FLOAT, INT32, Array, DType, Shape, word_type
+from sentis.shapes import TensorShape
+from sentis.storage.base import TensorData
+from sentis.storage.layout import Layout, blocks
+from sentis.storage.memory import Data, TextureMemory, texture_format
+
+if TYPE_CHECKING:
+    from sentis.tensor import Tensor
+
+
+class TextureTensorData(TensorData):
+    """A tensor's numbers in an RGBA texture, four neighbours along `blockAxis` to a texel.
+
+    An axis of -1 means no blocking: one number a texel, in the red channel.
+    """
+
+    backendType = BackendType.GPUPixel
+    _texture: RenderTexture | None = None
+
+    def __init__(self, dataType: DataType, shape: TensorShape, axis: int, clearOnInit: bool = False) -> None:
+        layout, shape = _layout(dataType, TensorShape(shape), axis), TensorShape(shape)
+        super().__init__(Data.empty(tuple(shape), FLOAT if dataType is DataType.Float else INT32, layout), clearOnInit)
+
+    @classmethod
+    def Pin(cls, tensor: Tensor[Any], blockAxis: int, clearOnInit: bool = False) -> TextureTensorData:
+        """Moves the tensor to a texture. `clearOnInit` counts only for a tensor that has no storage yet."""
+        return cls._pin(tensor, _layout(tensor.dataType, tensor.shape, blockAxis), clearOnInit)
+
+    @property
+    def bufferAsTexture(self) -> RenderTexture | None:
+        """The storage itself, not a copy. A tensor with no elements has no texture."""
+        memory = self._data.memory
+        assert isinstance(memory, TextureMemory)
+        if self._texture is None and self.maxCapacity:
+            self._texture = _TensorTexture(memory, word_type(self._data.dtype))
+        return self._texture
+
+    @property
+    def dataType(self) -> DataType:
+        return DataType.Float if word_type(self._data.dtype) == FLOAT else DataType.Int
+
+    @property
+    def shape(self) -> TensorShape:
+        return TensorShape(self._data.shape)
+
+    @property
+    def blockedShape(self) -> TensorShape:
+        return TensorShape(self._data.layout.texel_shape(self._data.shape))
+
+    @property
+    def blockAxis(self) -> int:
+        return -1 if self._data.layout.axis is None else self._data.layout.axis
+
+    @property
+    def dimAxis(self) -> int:
+        return 1 if self.blockAxis < 0 else self.shape[self.blockAxis]
+
+    @property
+    def dimAxisDiv4(self) -> int:
+        return blocks(self.dimAxis)
+
+    @property
+    def strideAxis(self) -> int:
+        return math.prod(self._data.shape[self.blockAxis + 1 :])
+
+    @property
+    def widthShift(self) -> int:
+        return self._data.layout.width_shift(self._data.shape)
+
+    @property
+    def widthMask(self) -> int:
+        return (1 << self.widthShift) - 1
+
+    @property
+    def blockedAxisDiv4RemainderMask(self) -> tuple[int, ...]:
+        """1 for each lane of the last block that holds a number."""
+        return tuple(int(lane < (self.dimAxis % 4 or 4)) for lane in range(4))
+
+    def Dispose(self) -> None:
+        if self._texture:
+            self._texture.Dispose()
+        super().Dispose()
+
+    def _as(self, shape: Shape, word: DType) -> Data:
+        if (shape, word) != (self._data.shape, word_type(self._data.dtype)):
+            raise InputError(f"A texture packed for {self.dataType}{self.shape} cannot hold {word}{shape}.")
+        return super()._as(shape, word)
+
+    def _write(self, words: Array) -> None:
+        if words.dtype != word_type(self._data.dtype):
+            raise InputError(f"A {self.dataType} texture cannot take {words.dtype} numbers. Convert them first.")
+        if words.size < self.maxCapacity:
+            start, words = words, self._data.words().ravel()
+            words[: start.size] = start
+        self._data.write(words)
+
+
+class _TensorTexture(RenderTexture):
+    """Keeps its memory out of the pool for as long as it can be drawn with."""
+
+    def __init__(self, memory: TextureMemory, word: DType) -> None:
+        super().__init__(memory.surface.width, memory.surface.height, format=texture_format(word))
+        self._memory: TextureMemory | None = memory
+        self._made_surface = memory.surface
+
+    def Release(self) -> None:
+        self.Dispose()
+
+    def Dispose(self) -> None:
+        self._memory = None
+        super().Dispose()
+
+
+def _layout(data_type: DataType, shape: TensorShape, axis: int) -> Layout:
+    if data_type not in (DataType.Float, DataType.Int):
+        raise InputError(f"Textures hold Float and Int tensors, not {data_type}.")
+    if not -1 <= axis < shape.rank:
+        raise InputError(f"{shape} has no axis {axis} to block. Give one from 0 to {shape.rank - 1}, or -1 for none.")
+    return Layout("texture", None if axis == -1 else axis)
