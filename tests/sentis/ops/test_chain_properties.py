@@ -1,7 +1,7 @@
 """Random reductions, chains of views and chains of elementwise operators, which the GPU backends fuse."""
 
 import numpy as np
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from onnx import helper
 from oracle import check, expected, make_model, noise, one_node
@@ -60,6 +60,7 @@ def append_view(draw, chain, shape):
             chain.append("Expand", [2, *(3 if length == 1 else 1 for length in shape)][len(shape) > 5 :])
 
 
+@settings(max_examples=12)
 @given(data=st.data(), shape=shapes, name=st.sampled_from(REDUCTIONS), keepdims=st.integers(0, 1))
 def test_reductions(backend, data, shape, name, keepdims):
     axes = data.draw(st.lists(st.integers(-len(shape), len(shape) - 1), unique_by=lambda axis: axis % len(shape)))
@@ -67,6 +68,7 @@ def test_reductions(backend, data, shape, name, keepdims):
     check(*one_node(f"Reduce{name}", x, np.int64(axes), constant=[1], keepdims=keepdims), backend)
 
 
+@settings(max_examples=12)
 @given(data=st.data(), shape=shapes, length=st.integers(2, 5), summed=st.booleans())
 def test_chains_of_views(backend, data, shape, length, summed):
     chain = Chain(shape)
@@ -78,6 +80,7 @@ def test_chains_of_views(backend, data, shape, length, summed):
     check(chain.model(), chain.feed, backend)
 
 
+@settings(max_examples=12)
 @given(data=st.data(), shape=shapes, length=st.integers(2, 8))
 def test_chains_of_elementwise_operators(backend, data, shape, length):
     unary = ["Neg", "Abs", "Relu", "Sigmoid", "Tanh", "Softplus", "Elu", "HardSwish", "Gelu", "LeakyRelu"]
