@@ -8,6 +8,8 @@ from sentis.shapes import DynamicTensorShape, TensorShape
 from sentis.storage.linear import ComputeTensorData, CPUTensorData
 from sentis.storage.texture import TextureTensorData
 from sentis.tensor import Tensor, TensorByte, TensorFloat, TensorInt, TensorShort
+from sentis.textures.converter import TextureConverter
+from sentis.textures.transform import Channel, ChannelSwizzle, CoordOrigin, TensorLayout, TextureTransform
 from sentis.worker import Worker, WorkerFactory
 
 # Sentis 1.x names.
@@ -18,7 +20,10 @@ __all__ = [
     "BackendType",
     "BurstTensorData",
     "CPUTensorData",
+    "Channel",
+    "ChannelSwizzle",
     "ComputeTensorData",
+    "CoordOrigin",
     "DataType",
     "DeviceType",
     "DynamicTensorShape",
@@ -31,9 +36,12 @@ __all__ = [
     "TensorByte",
     "TensorFloat",
     "TensorInt",
+    "TensorLayout",
     "TensorShape",
     "TensorShort",
+    "TextureConverter",
     "TextureTensorData",
+    "TextureTransform",
     "Worker",
     "WorkerFactory",
 ]

@@ -4,6 +4,7 @@ from engine import run_state
 from engine.errors import GraphicsError
 from engine.graphics.device import device
 from sentis.backends.cpu import CPUBackend
+from sentis.backends.gpu.backend import GPUBackend
 from sentis.callers import warn
 from sentis.enums import BackendType
 from sentis.plan.backend import Backend
@@ -36,6 +37,4 @@ def choose(wanted: BackendType) -> BackendType:
 def create(kind: BackendType) -> Backend:
     if kind is BackendType.CPU:
         return CPUBackend()
-    from sentis.backends.gpu.backend import GPUBackend
-
     return GPUBackend("buffer" if kind is BackendType.GPUCompute else "texture")

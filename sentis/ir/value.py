@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import EllipsisType
 from typing import TypeAlias
 from weakref import WeakValueDictionary
@@ -22,6 +24,9 @@ Key: TypeAlias = int | slice | EllipsisType | None
 SMALL = 1024
 """Known values up to this size are computed at once and told apart by content. Larger ones wait until asked for."""
 
+ORIGIN: ContextVar[str] = ContextVar("origin", default="")
+"""The node that is being traced. Values remember it, so that a later message can name it."""
+
 # Equal expressions are one object. So work is never repeated, and every plan of a model meets the same weights.
 _interned: WeakValueDictionary[Hashable, Value] = WeakValueDictionary()
 
@@ -34,7 +39,7 @@ class NeedsNumbers(Exception):
 
 
 class Value:
-    __slots__ = ("__weakref__", "_array", "dtype", "known", "operands", "primitive", "shape")
+    __slots__ = ("__weakref__", "_array", "dtype", "known", "operands", "origin", "primitive", "shape")
     __array_ufunc__ = None
 
     def __init__(
@@ -46,6 +51,7 @@ class Value:
         array: Array | None = None,
     ) -> None:
         self.primitive, self.shape, self.dtype, self.operands, self._array = primitive, shape, dtype, operands, array
+        self.origin = ORIGIN.get()
         self.known: bool = all(operand.known for operand in operands) if operands else type(primitive) is p.Constant
 
     @property
@@ -215,6 +221,15 @@ class Value:
     __lt__, __le__ = _binary("less"), _binary("less_equal")
     __gt__, __ge__ = _mirrored("less"), _mirrored("less_equal")
     equals = _binary("equal")
+
+
+@contextmanager
+def originating_in(node: str) -> Iterator[None]:
+    token = ORIGIN.set(node)
+    try:
+        yield
+    finally:
+        ORIGIN.reset(token)
 
 
 def constant(numbers: ArrayLike, dtype: DTypeLike | None = None) -> Value:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from sentis.errors import ModelError
 from sentis.ir import primitives as p
-from sentis.ir.value import NeedsNumbers, Value, walk
+from sentis.ir.value import NeedsNumbers, Value, originating_in, walk
 from sentis.ops.graph import Closure, Deferred, Entry, Graph, Inline, Node
 
 Scope: TypeAlias = object
@@ -119,7 +119,8 @@ def _call(node: Node, entries: Sequence[Entry]) -> Any:
         if isinstance(graph, Graph):
             attributes[name] = Closure(graph, tuple(captured.pop(0) for _ in graph.captures))
     try:
-        return node.function(*inputs, **attributes)
+        with originating_in(str(node) if node.operator else ""):
+            return node.function(*inputs, **attributes)
     except ModelError:
         raise
     except (ValueError, TypeError, IndexError, AttributeError, ArithmeticError) as error:

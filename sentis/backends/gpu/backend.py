@@ -1,0 +1,127 @@
+"""Turns traced values into GPU calls: lower, block, fuse, assign memory, generate."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+from engine.graphics.device import device
+from sentis.backends.gpu import tuning
+from sentis.backends.gpu.blocking import Blocking
+from sentis.backends.gpu.compute import ComputeShader
+from sentis.backends.gpu.executable import GPUExecutable
+from sentis.backends.gpu.loads import device_words
+from sentis.backends.gpu.lower import lower
+from sentis.backends.gpu.pixel import PixelShader
+from sentis.backends.gpu.shader import Target
+from sentis.errors import ModelError
+from sentis.ir.dtypes import Shape, word_type
+from sentis.ir.value import Value
+from sentis.plan.fuse import fuse
+from sentis.plan.memory import Register, assign_registers
+from sentis.plan.rewrite import in_order, stored
+from sentis.storage.layout import PICTURE, ROW_MAJOR_BUFFER, Layout, default_axis
+from sentis.storage.memory import BufferMemory, Data, Memory, TextureMemory
+
+
+class GPUBackend:
+    """GPUCompute keeps its values in buffers, and GPUPixel in textures. Each reads tensors from both."""
+
+    def __init__(self, medium: Literal["buffer", "texture"]) -> None:
+        gpu = device()
+        self._target = Target(medium, gpu.limits, tuning.SOFTWARE if gpu.is_software else tuning.HARDWARE)
+        # Both live for as long as some plan of this worker uses them.
+        self._weights: WeakKeyDictionary[Value, dict[Layout, Memory]] = WeakKeyDictionary()
+        self._scratch: WeakKeyDictionary[Memory, Register] = WeakKeyDictionary()
+
+    def reading_layout(self, layout: Layout, shape: Shape) -> Layout:
+        if layout.medium != "host":
+            return layout
+        if self._target.medium == "buffer":
+            return ROW_MAJOR_BUFFER
+        is_image = len(shape) == 4 and shape[3] > 4
+        return Layout("texture", 1 if is_image else default_axis(shape))
+
+    def compile(
+        self, inputs: Mapping[Value, Layout], outputs: Sequence[Value], *, as_picture: bool = False
+    ) -> GPUExecutable:
+        target, blocking, most_reads = self._target, Blocking(inputs), self._most_reads(outputs)
+        results = blocking.with_copies(lower(outputs, target.tuning, most_reads))
+        results = [
+            stored(value, PICTURE.axis if as_picture else blocking.axis(value), place)
+            for place, value in enumerate(results)
+        ]
+        axes = blocking.axes(results)
+        kernels = fuse(results, axes, most_reads)
+        layouts = {**inputs, **{kernel.root: Layout(target.medium, axes[kernel.root]) for kernel in kernels}}
+        if as_picture or target.medium == "buffer":
+            layouts |= dict.fromkeys(results, PICTURE if as_picture else ROW_MAJOR_BUFFER)
+        read = list(dict.fromkeys(value for kernel in kernels for value in kernel.reads if value in inputs))
+        for value in (*(kernel.root for kernel in kernels), *read):
+            self._check_fit(value, layouts[value])
+        registers = assign_registers(kernels, lambda root: None if root in results else _demand(root, layouts[root]))
+        scratch = self._scratch_for(set(registers.values()))
+
+        def memory_of(value: Value, layout: Layout) -> Memory | None:
+            if value in layouts:
+                return scratch[registers[value]] if value in registers else None
+            return self._weight(value, layout)
+
+        executable = GPUExecutable(read, results, [layouts.get(value, Layout(target.medium)) for value in results])
+        for kernel in kernels:
+            wrapper = ComputeShader if layouts[kernel.root].medium == "buffer" else PixelShader
+            executable.add(wrapper(kernel, layouts, axes, target), memory_of)
+        return executable
+
+    def _most_reads(self, outputs: Sequence[Value]) -> int:
+        """How many values one kernel may load. Each can take two bindings, for blocks and for single elements."""
+        limits = self._target.limits
+        bindings = limits.texture_units
+        if limits.storage_bindings and any(4 * value.size > limits.buffer_texels for value in in_order(outputs)):
+            bindings = min(bindings, limits.storage_bindings - 1)
+        return bindings // 2
+
+    def _weight(self, value: Value, layout: Layout) -> Memory:
+        copies = self._weights.setdefault(value, {})
+        if layout not in copies:
+            self._check_fit(value, layout)
+            data = Data.empty(value.shape, value.dtype, layout)
+            data.write(device_words(value))
+            copies[layout] = data.memory
+        return copies[layout]
+
+    def _scratch_for(self, registers: set[Register]) -> dict[Register, Memory]:
+        """A worker's plans never run at once, so they share memory wherever it is large enough."""
+        spare, chosen = dict(self._scratch), {}
+        for register in sorted(registers, key=lambda register: -register.size):
+            fits = [
+                memory for memory, held in spare.items() if held.kind == register.kind and held.size >= register.size
+            ]
+            memory = min(fits, key=lambda memory: spare[memory].size) if fits else _allocate(register)
+            self._scratch[memory], chosen[register] = spare.pop(memory, register), memory
+        return chosen
+
+    def _check_fit(self, value: Value, layout: Layout) -> None:
+        limits = self._target.limits
+        if layout.medium == "buffer" and (needed := 4 * layout.buffer_words(value.shape)) > limits.storage_bytes:
+            problem = f"needs a buffer of {needed:,} bytes, and this device allows {limits.storage_bytes:,}"
+        elif layout.medium == "texture" and (side := max(layout.texture_size(value.shape))) > limits.texture_size:
+            problem = f"needs a texture {side} texels on a side, and this device allows {limits.texture_size}"
+        else:
+            return
+        where = f" in the model's {value.origin}" if value.origin else ""
+        raise ModelError(f"A tensor shaped {value.shape}{where} {problem}. Use a smaller input, or another backend.")
+
+
+def _demand(value: Value, layout: Layout) -> tuple[Hashable, int]:
+    if layout.medium == "buffer":
+        return None, layout.buffer_words(value.shape)
+    width, height = layout.texture_size(value.shape)
+    return (width, word_type(value.dtype)), height
+
+
+def _allocate(register: Register) -> Memory:
+    if register.kind is None:
+        return BufferMemory(register.size)
+    assert isinstance(register.kind, tuple)
+    width, word = register.kind
+    return TextureMemory.pooled(width, register.size, word)

@@ -1,0 +1,140 @@
+"""Chooses the axis along which each value is blocked in fours, and copies what a tiled kernel cannot read as it is."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+
+from sentis.backends.gpu.primitives import Depthwise, Merge, PackedConv, PaddedMatMul, SortedScatter
+from sentis.ir import primitives as p
+from sentis.ir.dtypes import Shape
+from sentis.ir.value import Value, apply
+from sentis.plan.fuse import VIEWS
+from sentis.plan.rewrite import Store, in_order, is_computed, is_weight, rewrite, stored
+from sentis.storage.layout import Layout, default_axis
+
+
+def reshape_groups(old: Shape, new: Shape) -> Iterator[tuple[list[int], list[int]]]:
+    """The shortest runs of old axes and of new axes that hold the same elements. Axes of size 1 take no part."""
+    old_axes, new_axes = ([axis for axis, size in enumerate(shape) if size != 1] for shape in (old, new))
+    while old_axes:
+        left, right = [old_axes.pop(0)], [new_axes.pop(0)]
+        left_size, right_size = old[left[0]], new[right[0]]
+        while left_size != right_size:
+            if left_size < right_size:
+                left.append(old_axes.pop(0))
+                left_size *= old[left[-1]]
+            else:
+                right.append(new_axes.pop(0))
+                right_size *= new[right[-1]]
+        yield left, right
+
+
+class Blocking:
+    def __init__(self, inputs: Mapping[Value, Layout]) -> None:
+        self._inputs = inputs
+        self._preferred: dict[Value, int | None] = {}
+
+    def with_copies(self, outputs: Sequence[Value]) -> list[Value]:
+        copy = cache(stored)
+
+        def rule(value: Value, original: Value) -> Value:
+            operands = [
+                x if axis is None or is_weight(x) or self._loads_whole_blocks(x, axis) else copy(x, axis)
+                for x, axis in zip(value.operands, _wanted_axes(value), strict=True)
+            ]
+            value = apply(value.primitive, *operands, dtype=value.dtype)
+            self.axis(value)  # Asked in order, the question never recurses far.
+            return value
+
+        return rewrite(outputs, rule)
+
+    def axes(self, outputs: Sequence[Value]) -> dict[Value, int | None]:
+        return {value: self.axis(value) for value in in_order(outputs)}
+
+    def axis(self, value: Value) -> int | None:
+        """The axis along which a kernel that stores `value` computes four elements at once."""
+        if isinstance(value.primitive, Store | Merge | SortedScatter | p.Reduce) or value in self._inputs:
+            return self._preference(value)
+        preference = self._preference(value)
+        return default_axis(value.shape) if preference is None else preference
+
+    def _preference(self, value: Value) -> int | None:
+        if value not in self._preferred:
+            self._preferred[value] = self._inherited(value) if is_computed(value) else self._given(value)
+        return self._preferred[value]
+
+    def _given(self, value: Value) -> int | None:
+        layout = self._inputs.get(value)
+        if layout == Layout("buffer") and value.rank and value.shape[-1] % 4 == 0:
+            return value.rank - 1
+        return layout.axis if layout else None
+
+    def _inherited(self, value: Value) -> int | None:
+        source = value.operands[0]
+        match value.primitive:
+            case Store(axis):
+                return axis
+            case PackedConv() | Depthwise() | p.Pool():
+                return 1
+            case PaddedMatMul():
+                return value.rank - 1
+            case Merge() | SortedScatter():
+                return None
+            case p.Map() | p.Concat():
+                largest_first = sorted(value.operands, key=lambda operand: -operand.size)
+                shifted = ((self._preference(x), value.rank - x.rank) for x in largest_first)
+                return next((axis + shift for axis, shift in shifted if axis is not None), None)
+            case p.Reduce(_, _, box):
+                axis = self.axis(source)
+                return axis if axis is not None and box[axis] == 1 else None
+        axis = self._preference(source)
+        return None if axis is None else _through_view(value, axis)
+
+    def _loads_whole_blocks(self, value: Value, axis: int) -> bool:
+        """Whether one load gives each block along `axis`, with nothing but zeros in the lanes past its end."""
+        is_whole = value.shape[axis] % 4 == 0 or value.shape[axis] < 4
+        if not is_computed(value):
+            return is_weight(value) or (self._given(value) == axis and is_whole)
+        if not isinstance(value.primitive, VIEWS):
+            return self.axis(value) == axis
+        source = value.operands[0]
+        before = self.axis(source)
+        if before is None or isinstance(value.primitive, p.Concat | p.Gather) or _through_view(value, before) != axis:
+            return False
+        match value.primitive:
+            case p.Slice(_, starts) if starts[axis] % 4 or not is_whole:
+                return False
+            case p.Pad() | p.Broadcast() if value.shape[axis] != source.shape[axis]:
+                return False
+            case p.Pad(mode="constant") if not is_whole:
+                return False
+        return self._loads_whole_blocks(source, before)
+
+
+def _wanted_axes(value: Value) -> Sequence[int | None]:
+    match value.primitive:
+        case PackedConv() | Depthwise():
+            return 1, 2
+        case p.Pool():
+            return (1,)
+        case PaddedMatMul():
+            return value.rank - 1, value.rank - 1
+    return [None] * len(value.operands)
+
+
+def _through_view(view: Value, axis: int) -> int | None:
+    """Where the blocks along `axis` of a view's source end up, if they stay whole."""
+    source = view.operands[0]
+    match view.primitive:
+        case p.Permute(axes):
+            return axes.index(axis)
+        case p.Slice(_, _, steps):
+            return axis if steps[axis] == 1 else None
+        case p.Gather(picked):
+            return None if axis == picked else axis if axis < picked else axis + view.rank - source.rank
+        case p.Reshape():
+            for old, new in reshape_groups(source.shape, view.shape):
+                is_kept = len(old) == len(new) == 1 or source.shape[axis] % 4 == view.shape[new[-1]] % 4 == 0
+                if old[-1] == axis and is_kept:
+                    return new[-1]
+            return None
+    return axis

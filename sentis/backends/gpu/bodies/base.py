@@ -1,0 +1,39 @@
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+from sentis.backends.gpu.code import Point
+from sentis.backends.gpu.reader import Reader
+from sentis.backends.gpu.tuning import Tuning
+from sentis.ir.value import Value
+
+Lanes: TypeAlias = Sequence[str]
+
+
+class Body(ABC):
+    def __init__(self, value: Value, reader: Reader, axes: Mapping[Value, int | None]) -> None:
+        self.value, self.reader, self.code, self.axes = value, reader, reader.code, axes
+
+    def tile(self, tuning: Tuning) -> dict[int, int]:
+        """How many points along each axis an invocation should compute, where the wrapper can store several."""
+        return {}
+
+    def axis_order(self) -> Sequence[int]:
+        """The axes from slowest to fastest, in the order that keeps what neighbours share in cache."""
+        return range(self.value.rank)
+
+    @abstractmethod
+    def cost(self) -> int:
+        """Roughly the multiply-adds for one element."""
+
+    @abstractmethod
+    def compute(self, points: Sequence[Point]) -> list[Lanes]: ...
+
+
+def lanes_of(vector: str) -> Lanes:
+    return [f"{vector}.{lane}" for lane in "xyzw"]
+
+
+def fitted(tile: int, size: int) -> int:
+    """A tile side for an axis that may change between runs: two variants, so that few programs serve all sizes."""
+    return tile if size > 1 else 1

@@ -1,0 +1,134 @@
+"""Sliding windows over images that are blocked along their channels."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from sentis.backends.gpu.bodies.base import Body, Lanes, fitted, lanes_of
+from sentis.backends.gpu.code import ZERO, Index, Point, in_lane
+from sentis.backends.gpu.functions import applied, neutral, scalar_type, vector_type
+from sentis.backends.gpu.primitives import Depthwise, PackedConv
+from sentis.backends.gpu.tuning import Tuning
+from sentis.ir import primitives as p
+from sentis.storage.layout import blocks
+
+LONGEST_UNROLLED_ROW = 5
+
+
+class Sliding(Body):
+    @property
+    def windows(self) -> Sequence[p.Window]:
+        assert isinstance(self.value.primitive, PackedConv | Depthwise | p.Pool)
+        return self.value.primitive.windows
+
+    def cost(self) -> int:
+        return math.prod(window.size for window in self.windows)
+
+    def rows(self, unroll: bool = False) -> Iterator[Point]:
+        """Loops over the window's taps on every axis but the last."""
+        sizes = [window.size for window in self.windows]
+        counts = [size if size == 1 or unroll else self.code.size(sizes, a) for a, size in enumerate(sizes[:-1])]
+        return self.code.loops(counts)
+
+    def row(self) -> Iterator[Index]:
+        """Loops along the last axis. Unrolled, it lets neighbouring pixels of a tile share their loads."""
+        size = self.windows[-1].size
+        return self.code.loop(size if size <= LONGEST_UNROLLED_ROW else self.code.number("row", size))
+
+    def tap_number(self, tap: Point) -> Index:
+        sizes = [window.size for window in self.windows]
+        row = self.code.product(self.code.text(self.code.ravel(tap[:-1], sizes[:-1])), sizes[-1])
+        return Index(self.code.total([row, tap[-1].base]), tap[-1].offset)
+
+    def source(self, point: Point, tap: Point, channel: Index) -> tuple[Point, str]:
+        """Where a tap reads, and the condition that this is not padding, which is empty if it never is."""
+        code, images, indices, conditions = self.code, self.value.operands[0], [], []
+        for axis, (window, at, step) in enumerate(zip(self.windows, point[2:], tap, strict=True), 2):
+            base = code.total([code.product(at.base, window.stride), code.product(step.base, window.dilation)])
+            offset = at.offset * window.stride + step.offset * window.dilation
+            indices.append(code.shifted(Index(base, offset), ("before", axis), -window.before))
+            if window.before > 0 or window.span - window.before > images.shape[axis]:
+                conditions.append(self.reader.is_inside(indices[-1], images, axis))
+        return (point[0], channel, *indices), code.let("bool", " && ".join(conditions)) if conditions else ""
+
+    def pixel(self, point: Point, tap: Point, channel: Index) -> str:
+        (at, is_inside), glsl_type = self.source(point, tap, channel), vector_type(self.value.dtype)
+        block = self.reader.block(self.value.operands[0], at, 1)
+        return self.code.let(glsl_type, f"{is_inside} ? {block} : {glsl_type}(0)") if is_inside else block
+
+    def weight(self, point: Point, number: Index) -> str:
+        return self.reader.block(self.value.operands[1], (point[1], number, ZERO), 2)
+
+    def sums(self, points: Sequence[Point]) -> list[str]:
+        glsl_type = vector_type(self.value.dtype)
+        return [self.code.variable(glsl_type, f"{glsl_type}(0)") for _ in points]
+
+
+class DenseConvolution(Sliding):
+    @property
+    def groups(self) -> int:
+        assert isinstance(self.value.primitive, PackedConv)
+        return self.value.primitive.groups
+
+    def tile(self, tuning: Tuning) -> dict[int, int]:
+        pixels, wanted = tuning.conv_tile
+        count = blocks(self.value.shape[1]) // self.groups
+        # A tile must not span two groups, and one that divides the filters wastes nothing.
+        exact = [side for side in (wanted, wanted + 1) if count % side == 0]
+        side = exact[0] if exact else min(wanted, count) if self.groups == 1 else 1
+        return {1: side, self.value.rank - 1: fitted(pixels, self.value.shape[-1])}
+
+    def axis_order(self) -> Sequence[int]:
+        return (0, *range(2, self.value.rank - 1), 1, self.value.rank - 1)
+
+    def cost(self) -> int:
+        return self.value.operands[1].shape[1]
+
+    def compute(self, points: Sequence[Point]) -> list[Lanes]:
+        code, sums = self.code, self.sums(points)
+        channels = self.cost() // super().cost()
+        lanes, block_count = min(channels, 4), code.number("blocks", blocks(channels))
+        first_block = "0"
+        if self.groups > 1:
+            per_group = code.number("filter blocks", blocks(self.value.shape[1]) // self.groups)
+            first_block = code.let("int", f"{code.text(points[0][1])} / {per_group} * {block_count}")
+        for row in self.rows():
+            for block in code.loop(1 if channels <= 4 else block_count):
+                channel = Index(code.total([first_block, block.base]))
+                for column in self.row():
+                    tap = (*row, column)
+                    tap_start = code.product(code.text(self.tap_number(tap)), code.number("channels", channels))
+                    start = Index(code.total([tap_start, code.product(block.base, 4)]))
+                    for lane in range(lanes):
+                        for point, total in zip(points, sums, strict=True):
+                            pixel = self.pixel(point, tap, channel)
+                            code.do(f"{total} += {self.weight(point, start.plus(lane))} * {pixel}.{'xyzw'[lane]};")
+        return [lanes_of(total) for total in sums]
+
+
+class DepthwiseConvolution(Sliding):
+    def tile(self, tuning: Tuning) -> dict[int, int]:
+        return {self.value.rank - 1: fitted(tuning.depthwise_pixels, self.value.shape[-1])}
+
+    def compute(self, points: Sequence[Point]) -> list[Lanes]:
+        sums = self.sums(points)
+        for row in self.rows():
+            for column in self.row():
+                for point, total in zip(points, sums, strict=True):
+                    weight = self.weight(point, self.tap_number((*row, column)))
+                    self.code.do(f"{total} += {weight} * {self.pixel(point, (*row, column), point[1])};")
+        return [lanes_of(total) for total in sums]
+
+
+class Pooling(Sliding):
+    def compute(self, points: Sequence[Point]) -> list[Lanes]:
+        assert isinstance(self.value.primitive, p.Pool)
+        (point,), code, dtype, reduction = points, self.code, self.value.dtype, self.value.primitive.reduction
+        results = [code.variable(scalar_type(dtype), neutral(reduction, dtype)) for _ in range(4)]
+        for row in self.rows(unroll=self.cost() <= 9):
+            for column in self.row():
+                at, is_inside = self.source(point, (*row, column), point[1])
+                for lane, result in enumerate(results):
+                    element = self.reader.element(self.value.operands[0], in_lane(at, 1, lane))
+                    combined = applied(reduction, [result, element], dtype, dtype)
+                    code.do(f"{result} = {is_inside or 'true'} ? {combined} : {result};")
+        return [results]

@@ -1,0 +1,31 @@
+"""The product of matrices that are blocked along their last axes."""
+
+from collections.abc import Sequence
+
+from sentis.backends.gpu.bodies.base import Body, Lanes, fitted, lanes_of
+from sentis.backends.gpu.code import Index, Point
+from sentis.backends.gpu.functions import vector_type
+from sentis.backends.gpu.tuning import Tuning
+from sentis.storage.layout import blocks
+
+
+class MatrixProduct(Body):
+    def tile(self, tuning: Tuning) -> dict[int, int]:
+        (rows, columns), shape = tuning.matmul_tile, self.value.shape
+        return {len(shape) - 2: fitted(rows, shape[-2]), len(shape) - 1: fitted(columns, blocks(shape[-1]))}
+
+    def cost(self) -> int:
+        return self.value.operands[0].shape[-1]
+
+    def compute(self, points: Sequence[Point]) -> list[Lanes]:
+        code, (left, right), last = self.code, self.value.operands, self.value.rank - 1
+        glsl_type = vector_type(self.value.dtype)
+        sums = [code.variable(glsl_type, f"{glsl_type}(0)") for _ in points]
+        for block in code.loop(code.number("blocks", blocks(left.shape[-1]))):
+            for lane in range(4):
+                depth = Index(code.product(block.base, 4), lane)
+                for (*batch, row, column), total in zip(points, sums, strict=True):
+                    factors = self.reader.block(left, (*batch, row, block), last)
+                    terms = self.reader.block(right, (*batch, depth, column), last)
+                    code.do(f"{total} += {terms} * {factors}.{'xyzw'[lane]};")
+        return [lanes_of(total) for total in sums]

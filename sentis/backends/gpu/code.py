@@ -1,0 +1,165 @@
+"""Writes the body of a shader, naming each expression once and placing it in the outermost loop that allows."""
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, TypeAlias
+
+_NAME = re.compile(r"\bv\d+")
+
+
+class Index(NamedTuple):
+    """The position `base + offset`. With a lane it is that lane of block `base + offset`, so four share one load."""
+
+    base: str = ""
+    offset: int = 0
+    lane: int | None = None
+
+    def plus(self, offset: int) -> "Index":
+        return self._replace(offset=self.offset + offset)
+
+
+Point: TypeAlias = tuple[Index, ...]
+ZERO = Index()
+
+
+def with_index(point: Point, axis: int, *indices: Index) -> Point:
+    return (*point[:axis], *indices, *point[axis + 1 :])
+
+
+def in_lane(point: Point, axis: int | None, lane: int) -> Point:
+    return point if axis is None else with_index(point, axis, point[axis]._replace(lane=lane))
+
+
+class Code:
+    def __init__(self) -> None:
+        self.numbers: list[int] = []
+        """The uniforms. Sizes and offsets stay out of the source, so that layers and shapes share programs."""
+        self._scopes: list[list[str]] = [[]]
+        self._depths: dict[str, int] = {}
+        self._names: dict[Hashable, str] = {}
+        self._ravelled: dict[Hashable, Index] = {}
+        self._unravelled: dict[Hashable, Point] = {}
+
+    def lines(self) -> list[str]:
+        return self._scopes[0]
+
+    def number(self, key: Hashable, number: int) -> str:
+        """A uniform. It is told apart by `key` and not by its number, which would let coincidences shape the source."""
+        if (key, number) not in self._names:
+            place = len(self.numbers)
+            self.numbers.append(number)
+            self._names[key, number] = self.let("int", f"u[{place // 4}].{'xyzw'[place % 4]}")
+        return self._names[key, number]
+
+    def size(self, shape: Sequence[int], axis: int) -> str:
+        return self.number((tuple(shape), axis), shape[axis])
+
+    def let(self, glsl_type: str, expression: str) -> str:
+        """Names an expression of things that no longer change."""
+        if expression not in self._names:
+            self._names[expression] = self._declare(glsl_type, expression, self._depth(expression))
+        return self._names[expression]
+
+    def variable(self, glsl_type: str, initial: str) -> str:
+        """Names something in the current loop: a variable to assign to, or the present value of one."""
+        return self._declare(glsl_type, initial, len(self._scopes) - 1)
+
+    def do(self, statement: str) -> None:
+        self._scopes[-1].append(statement)
+
+    @contextmanager
+    def block(self, header: str) -> Iterator[None]:
+        self._scopes.append([])
+        yield
+        lines = self._scopes.pop()
+        self._scopes[-1] += [f"{header} {{", *(f"    {line}" for line in lines), "}"]
+
+    def loop(self, count: int | str, start: str = "0") -> Iterator[Index]:
+        """Use it in a `for`. A number is unrolled, and a GLSL expression becomes a real loop."""
+        if isinstance(count, int):
+            yield from (Index(offset=step) for step in range(count))
+            return
+        counter = self._new_name(len(self._scopes))
+        with self.block(f"for (int {counter} = {start}; {counter} < {count}; {counter}++)"):
+            yield Index(counter)
+
+    def loops(self, counts: Sequence[int | str]) -> Iterator[Point]:
+        if not counts:
+            yield ()
+            return
+        for first in self.loop(counts[0]):
+            for others in self.loops(counts[1:]):
+                yield (first, *others)
+
+    def text(self, index: Index) -> str:
+        base, offset, lane = index
+        if not base:
+            return str(offset if lane is None else 4 * offset + lane)
+        position = self.let("int", f"{base} + {offset}") if offset else base
+        return position if lane is None else self.let("int", f"4 * {position} + {lane}")
+
+    def total(self, terms: Sequence[str]) -> str:
+        """Adds from the outermost term inwards, so that partial sums leave the loops."""
+        result, *others = sorted((term for term in terms if term not in ("", "0")), key=self._depth) or ["0"]
+        for term in others:
+            result = self.let("int", f"{result} + {term}")
+        return result
+
+    def product(self, a: str, b: str | int) -> str:
+        if a in ("", "0"):
+            return "0"
+        return a if b in (1, "1") else self.let("int", f"{a} * {b}")
+
+    def shifted(self, index: Index, key: Hashable, amount: int) -> Index:
+        if amount == 0:
+            return index
+        if index.lane is None:
+            return Index(self.total([index.base, self.number(key, amount)]), index.offset)
+        if not index.base and abs(amount) < 4:  # Within a texel, as between a picture's channels.
+            return Index("", *divmod(4 * index.offset + index.lane + amount, 4))
+        carry, lane = divmod(index.lane + amount % 4, 4)
+        return Index(self.total([index.base, self.number(key, amount // 4)]), index.offset + carry, lane)
+
+    def ravel(self, point: Point, shape: Sequence[int]) -> Index:
+        """The row-major position of `point`."""
+        axes = [axis for axis, size in enumerate(shape) if size != 1]
+        point, shape = tuple(point[axis] for axis in axes), tuple(shape[axis] for axis in axes)
+        if len(point) <= 1:
+            return point[0] if point else ZERO
+        if (point, shape) not in self._ravelled:
+            terms, stride = [self.text(point[-1])], 1
+            for axis in reversed(range(len(shape) - 1)):
+                stride *= shape[axis + 1]
+                terms.append(self.product(self.text(point[axis]), self.number(("stride", shape, axis), stride)))
+            self._remember(Index(self.total(terms)), point, shape)
+        return self._ravelled[point, shape]
+
+    def unravel(self, position: Index, shape: Sequence[int]) -> Point:
+        sizes = tuple(size for size in shape if size != 1)
+        if len(sizes) > 1 and (position, sizes) not in self._unravelled:
+            rest, backwards = self.text(position), []
+            for axis in reversed(range(1, len(sizes))):
+                size = self.size(sizes, axis)
+                quotient = self.let("int", f"int(uint({rest}) / uint({size}))")
+                backwards.append(Index(self.let("int", f"{rest} - {quotient} * {size}")))
+                rest = quotient
+            self._remember(position, (Index(rest), *reversed(backwards)), sizes)
+        indices = iter(self._unravelled[position, sizes] if len(sizes) > 1 else [position])
+        return tuple(ZERO if size == 1 else next(indices) for size in shape)
+
+    def _remember(self, position: Index, point: Point, shape: tuple[int, ...]) -> None:
+        self._ravelled[point, shape], self._unravelled[position, shape] = position, point
+
+    def _depth(self, expression: str) -> int:
+        return max((self._depths[name] for name in _NAME.findall(expression)), default=0)
+
+    def _new_name(self, depth: int) -> str:
+        name = f"v{len(self._depths)}"
+        self._depths[name] = depth
+        return name
+
+    def _declare(self, glsl_type: str, expression: str, depth: int) -> str:
+        name = self._new_name(depth)
+        self._scopes[depth].append(f"{glsl_type} {name} = {expression};")
+        return name

@@ -1,0 +1,106 @@
+// Scalar functions with the results that NumPy gives. GLSL leaves many edge cases undefined, and lets drivers
+// approximate others coarsely. A shader gets only the functions that it uses; each starts after a blank line.
+
+float notANumber() { return intBitsToFloat(0x7FC00000); }
+
+float infinity() { return intBitsToFloat(0x7F800000); }
+
+// By its bits, because compilers may assume that a float equals itself.
+bool isNan(float a) { return (floatBitsToInt(a) & 0x7FFFFFFF) > 0x7F800000; }
+
+float withSignOf(float size, float a) {
+    // Merging the bits by masks is miscompiled by Mesa 22.3 inside powF.
+    return floatBitsToInt(a) < 0 ? -abs(size) : abs(size);
+}
+
+float maxF(float a, float b) { return isNan(b) ? b : isNan(a) ? a : max(a, b); }
+
+float minF(float a, float b) { return isNan(b) ? b : isNan(a) ? a : min(a, b); }
+
+float sqrtF(float a) { return a < 0.0 ? notANumber() : sqrt(a); }
+
+float expF(float a) { return isNan(a) ? a : a > 88.72283 ? infinity() : exp(a); }
+
+float logF(float a) {
+    return isNan(a) || a < 0.0 ? notANumber() : a == 0.0 ? -infinity() : a > 3.4028234e38 ? a : log(a);
+}
+
+float expm1F(float a) {
+    float series = a * (1.0 + a * (0.5 + a * (1.0 / 6.0 + a * (1.0 / 24.0 + a * (1.0 / 120.0 + a / 720.0)))));
+    return abs(a) < 0.25 ? series : expF(a) - 1.0;
+}
+
+float log1pF(float a) {
+    float z = a / (2.0 + a), zz = z * z;
+    return abs(a) < 0.25 ? 2.0 * z * (1.0 + zz * (1.0 / 3.0 + zz * (0.2 + zz / 7.0))) : logF(1.0 + a);
+}
+
+// Hardware sines are accurate only near zero. 2 pi is taken off in three parts, so that no digits are lost.
+float withinATurn(float a) {
+    float turns = roundEven(a * 0.15915494);
+    return a - turns * 6.28125 - turns * 1.9350051879882812e-3 - turns * 3.0199159819e-7;
+}
+
+float atanF(float a) {
+    float x = abs(a), start = x > 2.4142137 ? 1.5707964 : x > 0.41421357 ? 0.7853982 : 0.0;
+    float z = x > 2.4142137 ? -1.0 / x : x > 0.41421357 ? (x - 1.0) / (x + 1.0) : x, zz = z * z;
+    float tail = 1.0 / 9.0 - zz * (1.0 / 11.0 - zz * (1.0 / 13.0 - zz / 15.0));
+    return withSignOf(start + z * (1.0 - zz * (1.0 / 3.0 - zz * (0.2 - zz * (1.0 / 7.0 - zz * tail)))), a);
+}
+
+float asinF(float a) { return atanF(a / sqrtF((1.0 - a) * (1.0 + a))); }
+
+float acosF(float a) { return 2.0 * atanF(sqrtF((1.0 - a) / (1.0 + a))); }
+
+float tanhF(float a) {
+    float t = expm1F(-2.0 * abs(a));
+    return withSignOf(t / (t + 2.0), a);
+}
+
+float sinhF(float a) {
+    return abs(a) > 20.0 ? withSignOf(expF(abs(a) - 0.6931472), a) : 0.5 * (expm1F(a) - expm1F(-a));
+}
+
+float coshF(float a) { return expF(a - 0.6931472) + expF(-a - 0.6931472); }
+
+float asinhF(float a) {
+    float x = abs(a);
+    return withSignOf(x > 1e6 ? logF(x) + 0.6931472 : log1pF(x + x * x / (1.0 + sqrt(1.0 + x * x))), a);
+}
+
+float acoshF(float a) { return a > 1e6 ? logF(a) + 0.6931472 : log1pF(a - 1.0 + sqrtF(a - 1.0) * sqrt(a + 1.0)); }
+
+float powF(float a, float b) {
+    bool whole = b == floor(b), odd = whole && fract(0.5 * b) == 0.5;
+    float size = expF(b * logF(abs(a)));
+    // Small whole powers are multiplied out, so that they are exact where they can be.
+    float square = b < 0.0 ? 1.0 / abs(a) : abs(a), product = 1.0;
+    for (int bit = 1; bit < 32; bit *= 2, square *= square)
+        product *= (int(abs(b)) & bit) != 0 ? square : 1.0;
+    size = abs(a) == 1.0 ? 1.0 : whole && abs(b) < 32.0 ? product : size;
+    return a < 0.0 && a > -infinity() && !whole ? notANumber() : odd ? withSignOf(size, a) : size;
+}
+
+// Long division, which is exact where a - b * trunc(a / b) is not.
+float fmodF(float a, float b) {
+    float rest = abs(a), divisor = abs(b);
+    if (isNan(a) || isNan(b) || rest > 3.4028234e38 || divisor < 1.1754944e-38) return notANumber();
+    while (rest >= divisor) {
+        float multiple = intBitsToFloat(floatBitsToInt(rest) & 0x7F800000 | floatBitsToInt(divisor) & 0x7FFFFF);
+        rest -= multiple > rest ? 0.5 * multiple : multiple;
+    }
+    return withSignOf(rest, a);
+}
+
+int divU(int a, int b) { return b == 0 ? 0 : int(uint(a) / uint(b)); }
+
+int divI(int a, int b) { return divU(abs(a), abs(b)) * ((a < 0) == (b < 0) ? 1 : -1); }
+
+int powI(int a, int b) {
+    int product = b < 0 && abs(a) != 1 ? 0 : 1;
+    for (uint rest = uint(abs(b)); rest != 0u; rest >>= 1, a *= a)
+        product *= (rest & 1u) != 0u ? a : 1;
+    return product;
+}
+
+int toInt(float a) { return a >= 2147483648.0 ? 0x7FFFFFFF : int(max(a, -2147483648.0)); }

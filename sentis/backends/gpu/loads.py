@@ -1,0 +1,131 @@
+"""Loads from memory. Every address is clamped, so no index can read outside its buffer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from engine.graphics.device import Limits
+from sentis.backends.gpu.code import Code, Index, Point, with_index
+from sentis.backends.gpu.functions import scalar_type, vector_type
+from sentis.ir.dtypes import INT32, Array
+from sentis.ir.value import Value
+from sentis.storage.layout import Layout
+
+
+@dataclass(frozen=True)
+class Source:
+    """One way in which a shader reads one value."""
+
+    value: Value
+    layout: Layout
+    lanes: Literal[1, 4]
+
+    @property
+    def texel_format(self) -> str:
+        return ("R32" if self.lanes == 1 else "RGBA32") + ("F" if self.value.is_float else "I")
+
+
+def device_words(value: Value) -> Array:
+    """A known value in 32 bits. Larger integers saturate, as they mostly stand for "no limit"."""
+    numbers = value.numpy()
+    if numbers.dtype.itemsize == 8:
+        limits = np.iinfo(np.uint32 if numbers.dtype.kind == "u" else np.int32)
+        numbers = numbers.clip(limits.min, limits.max)
+    return np.asarray(numbers if value.is_float else numbers.astype(INT32))
+
+
+class Loads:
+    def __init__(
+        self, code: Code, layouts: Mapping[Value, Layout], medium: Literal["buffer", "texture"], limits: Limits
+    ) -> None:
+        """`layouts` holds the values that lie in memory. A weight is laid out in `medium`, as its reader likes."""
+        self.sampled: list[Source] = []
+        self.blocks: list[Source] = []
+        """Buffers too large for a buffer texture, which is the faster way to read."""
+        self._code, self._layouts, self._medium, self._limits = code, layouts, medium, limits
+
+    def declarations(self) -> list[str]:
+        lines = []
+        for unit, source in enumerate(self.sampled):
+            sampler = "samplerBuffer" if source.layout.medium == "buffer" else "sampler2D"
+            lines.append(f"uniform highp {'' if source.value.is_float else 'i'}{sampler} t{unit};")
+        for binding, source in enumerate(self.blocks):
+            element = (scalar_type if source.lanes == 1 else vector_type)(source.value.dtype)
+            lines.append(
+                f"layout(std430, binding = {binding}) readonly buffer B{binding} {{ {element} b{binding}[]; }};"
+            )
+        return lines
+
+    def element(self, value: Value, point: Point) -> str:
+        code = self._code
+        if value.known and value.size == 1:
+            bits = code.number(value, int(device_words(value).reshape(1).view(INT32)[0]))
+            return code.let("float", f"intBitsToFloat({bits})") if value.is_float else bits
+        in_blocks = [axis for axis, index in enumerate(point) if index.lane is not None and value.shape[axis] > 1]
+        layout = self._layouts.get(value) or Layout(self._medium, in_blocks[0] if in_blocks else None)
+        axis = layout.axis
+        if layout == Layout("buffer") and value.rank - 1 in in_blocks and value.shape[-1] % 4 == 0:
+            axis = value.rank - 1  # Such rows are blocks already.
+        if axis is None:
+            position = code.text(code.ravel(point, value.shape))
+            if layout.medium == "buffer":
+                return self._from_buffer(Source(value, layout, 1), position)
+            return f"{self._from_texture(Source(value, layout, 4), position)}.x"
+        block, lane = self._split(point[axis] if value.shape[axis] > 1 else Index())
+        point = with_index(point, axis, block)
+        if layout.medium == "picture":
+            texel = self._from_picture(Source(value, layout, 4), point)
+        else:
+            position = code.text(code.ravel(point, Layout(layout.medium, axis).texel_shape(value.shape)))
+            if layout.medium == "buffer" and isinstance(lane, str):
+                return self._from_buffer(Source(value, layout, 1), code.let("int", f"4 * {position} + {lane}"))
+            load = self._from_buffer if layout.medium == "buffer" else self._from_texture
+            texel = load(Source(value, layout, 4), position)
+        return (
+            f"{texel}.{'xyzw'[lane]}"
+            if isinstance(lane, int)
+            else code.let(scalar_type(value.dtype), f"{texel}[{lane}]")
+        )
+
+    def _split(self, index: Index) -> tuple[Index, int | str]:
+        """The block, and the lane within it, which is a number if that is known while generating."""
+        if index.lane is not None:
+            return index._replace(lane=None), index.lane
+        if not index.base:
+            return Index(offset=index.offset // 4), index.offset % 4
+        position = self._code.text(index)
+        return Index(self._code.let("int", f"{position} >> 2")), self._code.let("int", f"{position} & 3")
+
+    def _from_buffer(self, source: Source, position: str) -> str:
+        count = source.layout.buffer_words(source.value.shape) // source.lanes
+        position = self._clamped(position, source, count)
+        glsl_type = (scalar_type if source.lanes == 1 else vector_type)(source.value.dtype)
+        if count > self._limits.buffer_texels:
+            return self._code.let(glsl_type, f"b{_slot(self.blocks, source)}[{position}]")
+        fetch = f"texelFetch(t{_slot(self.sampled, source)}, {position})"
+        return self._code.let(glsl_type, fetch + (".x" if source.lanes == 1 else ""))
+
+    def _from_texture(self, source: Source, position: str) -> str:
+        code, shape = self._code, source.value.shape
+        position = self._clamped(position, source, source.layout.texel_count(shape))
+        shift = source.layout.width_shift(shape)
+        mask, rows = code.number((source, "mask"), (1 << shift) - 1), code.number((source, "shift"), shift)
+        return self._texel(source, f"ivec2({position} & {mask}, {position} >> {rows})")
+
+    def _from_picture(self, source: Source, point: Point) -> str:
+        y, x = (self._clamped(self._code.text(point[a]), (source, a), source.value.shape[a]) for a in (0, 1))
+        return self._texel(source, f"ivec2({x}, {y})")
+
+    def _texel(self, source: Source, at: str) -> str:
+        return self._code.let(vector_type(source.value.dtype), f"texelFetch(t{_slot(self.sampled, source)}, {at}, 0)")
+
+    def _clamped(self, position: str, key: object, count: int) -> str:
+        return self._code.let("int", f"int(min(uint({position}), uint({self._code.number((key, 'last'), count - 1)})))")
+
+
+def _slot(sources: list[Source], source: Source) -> int:
+    if source not in sources:
+        sources.append(source)
+    return sources.index(source)

@@ -1,0 +1,161 @@
+"""Rewrites primitives into those that have kernels, and splits work that is too long for one invocation."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sentis import ir
+from sentis.backends.gpu.primitives import Depthwise, Merge, PackedConv, PaddedMatMul, SortedScatter
+from sentis.backends.gpu.tuning import MOST_LOOP_STEPS, Tuning
+from sentis.ir import primitives as p
+from sentis.ir.dtypes import INT32, INT64, held_as
+from sentis.ir.sliding import neutral_element
+from sentis.ir.value import Value, apply
+from sentis.plan.rewrite import rewrite
+from sentis.storage.layout import blocks
+
+
+def lower(outputs: Sequence[Value], tuning: Tuning, most_reads: int) -> list[Value]:
+    def rule(value: Value, original: Value) -> Value:
+        x, *others = value.operands
+        match value.primitive:
+            case p.Conv(windows, groups):
+                return _conv(x, others[0], windows, groups)
+            case p.Pool(windows, reduction):
+                return _pool(x, windows, reduction)
+            case p.MatMul():
+                return _matmul(x, others[0])
+            case p.Reduce(shape, reduction):
+                return _reduce_in_stages(x, shape, reduction, tuning.reduce_steps)
+            case p.Concat(axis):
+                return _concat(value.operands, axis, most_reads)
+            case p.Prefix(reduction, axis):
+                return _prefix(x, reduction, axis)
+            case p.Sort():
+                return _sort(x)
+            case p.Scatter(reduction):
+                return _scatter(x, others[0], others[1], reduction)
+            case p.Map("pow") if others[0].known and others[0].size == 1 and others[0].item() == 2:
+                return (x * x).broadcast_to(value.shape)
+        return value
+
+    return rewrite(outputs, rule)
+
+
+def _conv(images: Value, weights: Value, windows: Sequence[p.Window], groups: int) -> Value:
+    (filters, reads), taps = weights.shape[:2], math.prod(weights.shape[2:])
+    writes, shape = filters // groups, p.Conv(tuple(windows), groups).result_shape(images.shape, weights.shape)
+    if taps * blocks(reads) > MOST_LOOP_STEPS:
+        return _conv_in_halves(images, weights, windows, groups)
+    if reads == 1 and groups > 1:
+        repeated = images.unsqueeze(2).broadcast_to(p.replaced(images.shape, 1, groups, writes))
+        images = repeated.reshape(*p.replaced(images.shape, 1, filters))
+        return apply(Depthwise(shape, tuple(windows)), images, _in_filter_blocks(weights.reshape(filters, taps)))
+    if groups > 1 and (reads % 4 or writes % 4):
+        weights = _groups_resized(_groups_resized(weights, 0, groups, 4 * blocks(writes)), 1, 1, 4 * blocks(reads))
+        result = _conv(_groups_resized(images, 1, groups, 4 * blocks(reads)), weights, windows, groups)
+        return _groups_resized(result, 1, groups, writes)
+    weights = weights if reads < 4 else _groups_resized(weights, 1, 1, 4 * blocks(reads))
+    packed = _in_filter_blocks(weights.moveaxis(1, -1).reshape(filters, -1))
+    return apply(PackedConv(shape, tuple(windows), groups), images, packed)
+
+
+def _in_filter_blocks(matrix: Value) -> Value:
+    padded = _groups_resized(matrix, 0, 1, 4 * blocks(matrix.shape[0]))
+    return padded.reshape(-1, 4, matrix.shape[1]).transpose(0, 2, 1)
+
+
+def _groups_resized(x: Value, axis: int, groups: int, size: int) -> Value:
+    """Cuts each of the groups along `axis` to `size`, or fills it up with zeros."""
+    split = x.reshape(*p.replaced(x.shape, axis, groups, -1))
+    amounts = [(0, size - old if other == axis + 1 else 0) for other, old in enumerate(split.shape)]
+    return ir.pad(split, amounts).reshape(*p.replaced(x.shape, axis, -1))
+
+
+def _conv_in_halves(images: Value, weights: Value, windows: Sequence[p.Window], groups: int) -> Value:
+    axis = max(range(1, weights.rank), key=weights.shape.__getitem__)
+    half, parts = weights.shape[axis] // 2, []
+    for part in (slice(0, half), slice(half, weights.shape[axis])):
+        if axis == 1:
+            grouped = images.reshape(*p.replaced(images.shape, 1, groups, -1)).along(2, part)
+            parts.append(_conv(grouped.reshape(*p.replaced(images.shape, 1, -1)), weights[:, part], windows, groups))
+        else:
+            parts.append(_conv(images, weights.along(axis, part), _taps(windows, axis - 2, part), groups))
+    return parts[0] + parts[1]
+
+
+def _taps(windows: Sequence[p.Window], axis: int, part: slice) -> tuple[p.Window, ...]:
+    whole = windows[axis]
+    narrowed = replace(whole, size=part.stop - part.start, before=whole.before - part.start * whole.dilation)
+    return (*windows[:axis], narrowed, *windows[axis + 1 :])
+
+
+def _pool(images: Value, windows: tuple[p.Window, ...], reduction: p.Reduction) -> Value:
+    if math.prod(window.size for window in windows) <= MOST_LOOP_STEPS:
+        return apply(p.Pool(windows, reduction), images)
+    size, axis = max((window.size, axis) for axis, window in enumerate(windows))
+    halves = (slice(0, size // 2), slice(size // 2, size))
+    return ir.elementwise(reduction, *(_pool(images, _taps(windows, axis, part), reduction) for part in halves))
+
+
+def _matmul(left: Value, right: Value) -> Value:
+    depth = left.shape[-1]
+    if blocks(depth) > MOST_LOOP_STEPS:
+        half = 4 * blocks(depth // 2)
+        return _matmul(left[..., :half], right[..., :half, :]) + _matmul(left[..., half:], right[..., half:, :])
+    shape = p.MatMul().result_shape(left.shape, right.shape)
+    return apply(PaddedMatMul(shape), left, _groups_resized(right, right.rank - 2, 1, 4 * blocks(depth)))
+
+
+def _reduce_in_stages(x: Value, shape: Sequence[int], reduction: p.Reduction, most_steps: int) -> Value:
+    while x.shape != shape:
+        box, steps = [1] * x.rank, most_steps
+        for axis in reversed(range(x.rank)):
+            box[axis] = 1 if shape[axis] == x.shape[axis] else min(x.shape[axis], steps)
+            steps //= box[axis]
+        sizes = tuple(-(-size // side) for size, side in zip(x.shape, box, strict=True))
+        x = apply(p.Reduce(sizes, reduction, tuple(box)), x)
+    return x
+
+
+def _concat(parts: Sequence[Value], axis: int, most_reads: int) -> Value:
+    if len(parts) <= most_reads:
+        return ir.concat(parts, axis)
+    joined = [ir.concat(parts[start : start + most_reads], axis) for start in range(0, len(parts), most_reads)]
+    return _concat(joined, axis, most_reads)
+
+
+def _prefix(x: Value, reduction: p.Reduction, axis: int) -> Value:
+    """Each pass doubles how far back an element has looked."""
+    neutral = ir.constant(neutral_element(reduction, held_as(x.dtype)), x.dtype)
+    for doubling in range((x.shape[axis] - 1).bit_length()):
+        shift = [(2**doubling, -(2**doubling)) if other == axis else (0, 0) for other in range(x.rank)]
+        x = ir.elementwise(reduction, ir.pad(x, shift, fill=neutral), x)
+    return x
+
+
+def _sort(x: Value) -> Value:
+    if x.known:
+        return ir.argsort(x)
+    if x.is_float:  # With the lower bits of negative numbers flipped, floats order as integers do.
+        bits = x.bitcast(INT32)
+        keys = ir.where(ir.elementwise("isnan", x), 2**31 - 1, ir.where(bits < 0, -(bits & (2**31 - 1)), bits))
+    else:
+        keys = x.astype(INT32) ^ (-(2**31) if x.dtype in (np.uint32, np.uint64) else 0)
+    positions = ir.arange(x.shape[-1]).broadcast_to(x.shape)
+    for doubling in range((x.shape[-1] - 1).bit_length()):
+        positions = apply(Merge(2**doubling), positions, keys, dtype=INT64)
+    return positions
+
+
+def _scatter(rows: Value, indices: Value, updates: Value, reduction: p.Reduction | None) -> Value:
+    """Each row looks for its own updates, so no two invocations write one place and fragment shaders can do it."""
+    batch = indices.size if reduction is None else MOST_LOOP_STEPS
+    targets = ir.where(indices < 0, indices + rows.shape[0], indices)
+    for start in range(0, indices.size, batch):
+        part = slice(start, start + batch)
+        order = _sort(targets[part])
+        rows = apply(SortedScatter(reduction), rows, ir.take(targets[part], order), order, updates[part])
+    return rows

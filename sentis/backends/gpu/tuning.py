@@ -1,0 +1,24 @@
+"""Tile sizes for each kind of device. The hardware row is a reasoned default: no hardware has been measured."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A tile is what one invocation computes: (pixels or rows, blocks of four channels or columns)."""
+
+    conv_tile: tuple[int, int]
+    depthwise_pixels: int
+    matmul_tile: tuple[int, int]
+    group_size: int
+    reduce_steps: int
+    """How many elements one invocation combines. Longer reductions go in stages."""
+    call_cost: float
+    """The most multiply-adds in one dispatch or draw. Windows resets a GPU that one call holds for 2 s."""
+
+
+SOFTWARE = Tuning((4, 2), 4, (4, 2), group_size=64, reduce_steps=1024, call_cost=2e10)
+HARDWARE = Tuning((2, 2), 2, (4, 1), group_size=64, reduce_steps=128, call_cost=5e9)
+
+MOST_LOOP_STEPS = 16384
+"""Mesa 22.3 silently ends an invocation's loops after 65,535 steps in all, so longer work is split."""

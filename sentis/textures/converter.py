@@ -1,0 +1,238 @@
+"""TextureConverter: the forms of its calls, and the plans behind them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from engine import run_state
+from engine.graphics.commands import CommandBuffer
+from engine.graphics.device import Limits, device
+from engine.graphics.screen import target_or_screen
+from engine.graphics.textures import RenderTexture, RenderTextureFormat, Texture
+from sentis.backends.gpu.backend import GPUBackend
+from sentis.backends.gpu.executable import GPUExecutable
+from sentis.enums import BackendType, DataType
+from sentis.errors import InputError
+from sentis.ir.dtypes import FLOAT, Shape
+from sentis.ir.value import placeholder
+from sentis.shapes import TensorShape
+from sentis.storage.cell import Cell
+from sentis.storage.layout import PICTURE, ROW_MAJOR_BUFFER, Layout
+from sentis.storage.memory import Data
+from sentis.tensor import Tensor, TensorFloat
+from sentis.textures.formulas import picture_to_tensor, tensor_to_picture
+from sentis.textures.transform import Settings, TextureTransform
+
+FORMAT_BY_CHANNELS = {
+    1: RenderTextureFormat.RFloat,
+    2: RenderTextureFormat.RGFloat,
+    3: RenderTextureFormat.RGB111110Float,
+    4: RenderTextureFormat.ARGBFloat,
+}
+
+
+class TextureConverter:
+    """Moves pictures between textures and float tensors of rank 4, on the GPU.
+
+    With a CommandBuffer as its first argument, each call is recorded there instead of made at once.
+    """
+
+    @staticmethod
+    def ToTensor(*arguments: Any, **options: Any) -> Tensor[float]:
+        """`(texture, tensor, transform=None)` fills a tensor, resizing the picture to fit.
+
+        `(texture, transform)` and `(texture, width=-1, height=-1, channels=-1)` return a new one to dispose.
+        """
+        issue, arguments = _issuer(arguments)
+        fills = "tensor" in options or any(isinstance(argument, Tensor) for argument in arguments)
+        return _fill_tensor(issue, *arguments, **options) if fills else _new_tensor(issue, *arguments, **options)
+
+    @staticmethod
+    def RenderToTexture(*arguments: Any, **options: Any) -> None:
+        """`(tensor, renderTexture, transform=None)` draws the tensor's first picture over the whole texture."""
+        issue, arguments = _issuer(arguments)
+        _render(issue, *arguments, **options)
+
+    @staticmethod
+    def RenderToScreen(*arguments: Any, **options: Any) -> None:
+        """`(tensor, transform=None)` draws the tensor's first picture over the whole screen."""
+        issue, (tensor, *others) = _issuer(arguments)
+        _render(issue, tensor, None, *others, **options)
+
+    @staticmethod
+    def ToTexture(*arguments: Any, **options: Any) -> RenderTexture:
+        """`(tensor, transform)` and `(tensor, width=-1, height=-1, channels=-1, broadcastChannels=False)` return a
+        new float texture.
+        """
+        issue, arguments = _issuer(arguments)
+        return _new_texture(issue, *arguments, **options)
+
+
+Issue = Callable[[Callable[[], None]], None]
+
+
+def _issuer(arguments: tuple[Any, ...]) -> tuple[Issue, tuple[Any, ...]]:
+    if arguments and isinstance(arguments[0], CommandBuffer):
+        return arguments[0]._add, arguments[1:]
+    return lambda call: call(), arguments
+
+
+def _new_tensor(
+    issue: Issue,
+    texture: Texture,
+    width: int | TextureTransform = -1,
+    height: int = -1,
+    channels: int = -1,
+    transform: TextureTransform | None = None,
+) -> Tensor[float]:
+    transform = _transform(width, height, channels, transform)
+    settings = transform._settings
+    width, height, channels = _dimensions(settings, _checked(texture).width, texture.height, _channels(texture))
+    shape = TensorShape((1, channels, height, width)[settings.axes.index(axis)] for axis in range(4))
+    return _fill_tensor(issue, texture, TensorFloat.AllocNoData(shape), transform)
+
+
+def _fill_tensor(
+    issue: Issue, texture: Texture, tensor: Tensor[float], transform: TextureTransform | None = None
+) -> Tensor[float]:
+    settings, cell = (transform or TextureTransform())._settings, _float_cell(tensor)
+    _prepare_fill(_checked(texture), cell, settings, may_move=False)
+    source = _Pixels(texture)
+
+    def fill() -> None:
+        _prepare_fill(texture, cell, settings, may_move=True).run([source.data()], [cell.data()])
+
+    issue(fill)
+    return tensor
+
+
+def _prepare_fill(texture: Texture, cell: Cell, settings: Settings, may_move: bool) -> GPUExecutable:
+    shape = cell.known_shape()
+    batch, channels, height, width = _picture_sizes(shape, settings)
+    if batch != 1 or channels > _channels(texture):
+        raise InputError(
+            f"A tensor shaped {shape} takes {batch} picture(s) of {channels} channels, but {texture!r} is one of "
+            f"{_channels(texture)}. Change the tensor's shape, or its layout with TextureTransform.SetTensorLayout."
+        )
+    if _dimensions(settings, width, height, channels) != (width, height, channels):
+        raise InputError(f"SetDimensions{settings.dimensions} contradicts the tensor's shape {shape}. Leave it out.")
+    in_textures = not device().has_compute or run_state.current().forced_backend == BackendType.GPUPixel.name
+    plan = _fill_plan(
+        (texture.height, texture.width, 4), _channels(texture), shape, settings, in_textures, device().limits
+    )
+    held = cell.data_if_any()
+    if held is None or (may_move and held.layout != plan.output_layouts[0]):
+        cell.hold(Data.empty(shape, FLOAT, plan.output_layouts[0]))
+    return plan
+
+
+def _new_texture(
+    issue: Issue,
+    tensor: Tensor[float],
+    width: int | TextureTransform = -1,
+    height: int = -1,
+    channels: int = -1,
+    broadcastChannels: bool = False,
+    transform: TextureTransform | None = None,
+) -> RenderTexture:
+    transform = _transform(width, height, channels, transform)
+    transform = transform.SetBroadcastChannels(broadcastChannels or transform._settings.broadcast)
+    _, channels, height, width = _picture_sizes(_float_cell(tensor).known_shape(), transform._settings)
+    width, height, channels = _dimensions(transform._settings, width, height, channels)
+    texture = RenderTexture(width, height, format=FORMAT_BY_CHANNELS[channels])
+    _render(issue, tensor, texture, transform)
+    return texture
+
+
+def _render(
+    issue: Issue, tensor: Tensor[float], renderTexture: RenderTexture | None, transform: TextureTransform | None = None
+) -> None:
+    settings, cell = (transform or TextureTransform())._settings, _float_cell(tensor)
+    if not isinstance(target := target_or_screen(renderTexture), RenderTexture):
+        raise InputError(f"A tensor can be drawn only into a RenderTexture, not into {target!r}.")
+    if cell.shape is not None:
+        _picture_sizes(cell.shape, settings)
+    destination = _Pixels(_checked(target))
+
+    def draw() -> None:
+        data = cell.data()
+        _picture_sizes(data.shape, settings)
+        if data.layout.medium == "host":
+            data = data.moved(ROW_MAJOR_BUFFER if device().has_compute else Layout("texture", settings.axes[1]))
+        plan = _render_plan(data.shape, data.layout, target.height, target.width, settings, device().limits)
+        plan.run([data] * len(plan.inputs), [destination.data()])
+
+    issue(draw)
+
+
+class _Pixels:
+    """A texture as a recording holds it: still there at execution, even if the texture was disposed meanwhile."""
+
+    def __init__(self, texture: Texture) -> None:
+        self._texture, self._surface = texture, texture._surface()
+
+    def data(self) -> Data:
+        return Data.picture(self._surface if self._texture._disposed else self._texture._surface())
+
+
+@lru_cache(16)
+def _fill_plan(
+    size: Shape, channels: int, shape: Shape, settings: Settings, in_textures: bool, limits: Limits
+) -> GPUExecutable:
+    picture = placeholder(size, FLOAT)
+    backend = GPUBackend("texture" if in_textures else "buffer")
+    return backend.compile({picture: PICTURE}, [picture_to_tensor(picture, channels, shape, settings)])
+
+
+@lru_cache(16)
+def _render_plan(
+    shape: Shape, layout: Layout, height: int, width: int, settings: Settings, limits: Limits
+) -> GPUExecutable:
+    tensor = placeholder(shape, FLOAT)
+    picture = tensor_to_picture(tensor, height, width, settings)
+    return GPUBackend("texture").compile({tensor: layout}, [picture], as_picture=True)
+
+
+def _transform(
+    width: int | TextureTransform, height: int, channels: int, transform: TextureTransform | None
+) -> TextureTransform:
+    """A copy of the given transform, in which the given sizes are set."""
+    if isinstance(width, TextureTransform):
+        width, transform = -1, width
+    result = (transform or TextureTransform())._with()
+    sizes = zip((width, height, channels), result._settings.dimensions, strict=True)
+    return result.SetDimensions(*(old if size == -1 else size for size, old in sizes))
+
+
+def _dimensions(settings: Settings, *of_source: int) -> tuple[int, ...]:
+    return tuple(own if size == -1 else size for size, own in zip(settings.dimensions, of_source, strict=True))
+
+
+def _picture_sizes(shape: Shape, settings: Settings) -> Shape:
+    """Batch, channels, height and width."""
+    if len(shape) != 4 or 0 in shape or shape[settings.axes[1]] > 4:
+        raise InputError(
+            f"A tensor shaped {shape} is no picture: that takes rank 4, with 1 to 4 channels on axis "
+            f"{settings.axes[1]}. Reshape it, or name its layout with TextureTransform.SetTensorLayout."
+        )
+    return tuple(shape[axis] for axis in settings.axes)
+
+
+def _channels(texture: Texture) -> int:
+    return texture._pixel_format.channels
+
+
+def _checked(texture: Texture) -> Texture:
+    if not isinstance(texture, Texture) or texture._pixel_format.dtype is np.int32:
+        raise InputError(f"TextureConverter takes a texture of colours, not {texture!r}.")
+    return texture
+
+
+def _float_cell(tensor: Tensor[Any]) -> Cell:
+    if not isinstance(tensor, Tensor) or tensor.dataType is not DataType.Float:
+        raise InputError(f"TextureConverter takes a Float tensor, not {tensor!r}.")
+    return tensor._live_cell()

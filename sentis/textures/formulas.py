@@ -1,0 +1,69 @@
+"""Both conversions, written over the primitives. The GPU backend fuses each into one kernel.
+
+A picture is height x width x 4, bottom row first.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sentis import ir
+from sentis.ir import Value
+from sentis.ir.dtypes import FLOAT, Shape
+from sentis.textures.transform import CoordOrigin, Settings
+
+
+def picture_to_tensor(picture: Value, picture_channels: int, shape: Shape, settings: Settings) -> Value:
+    _, channels, height, width = (shape[axis] for axis in settings.axes)
+    sources = [min(source, picture_channels - 1) for source in settings.swizzle[:channels]]
+    pixels = _upright(ir.stack([picture[..., source] for source in sources], 2), settings)
+    pixels = _scaled(_resized(pixels, height, width), [_encoding(settings, channel) for channel in range(channels)])
+    return pixels[None].transpose(0, 3, 1, 2).transpose(*map(settings.axes.index, range(4)))
+
+
+def tensor_to_picture(tensor: Value, height: int, width: int, settings: Settings) -> Value:
+    channel_axis = settings.axes[1]
+    channels, planes, decodings = tensor.shape[channel_axis], [], []
+    for source, mask, color in zip(settings.swizzle, settings.masks, settings.colors, strict=True):
+        channel = min(source, channels - 1)
+        plane = tensor.along(channel_axis, slice(channel, channel + 1))
+        is_constant = source >= channels and not settings.broadcast if mask is None else mask
+        scale, offset = _encoding(settings, channel)
+        planes.append(ir.full(plane.shape, color) if is_constant else plane)
+        decodings.append((1.0, 0.0) if is_constant else (1 / scale, -offset / scale))
+    pixels = ir.concat(planes, channel_axis).transpose(*settings.axes)[0].transpose(1, 2, 0)
+    return _scaled(_resized(_upright(pixels, settings), height, width), decodings)
+
+
+def _encoding(settings: Settings, channel: int) -> tuple[float, float]:
+    """The scale and offset that turn a texture's number into the tensor's."""
+    (low, high), mean, std = settings.value_range, settings.mean[channel], settings.std[channel]
+    return (high - low) / std, (low - mean) / std
+
+
+def _scaled(pixels: Value, per_channel: Sequence[tuple[float, float]]) -> Value:
+    scales, offsets = zip(*per_channel, strict=True)
+    pixels = pixels if set(scales) == {1} else pixels * ir.constant(scales, FLOAT)
+    return pixels if set(offsets) == {0} else pixels + ir.constant(offsets, FLOAT)
+
+
+def _upright(pixels: Value, settings: Settings) -> Value:
+    return pixels[::-1] if settings.origin is CoordOrigin.TopLeft else pixels
+
+
+def _resized(pixels: Value, height: int, width: int) -> Value:
+    """Bilinear, with clamped edges. Rows are picked before columns are blended, so nothing is stored in between."""
+
+    def blend(lines: Sequence[Value], weights: Value) -> Value:
+        return lines[0] if len(lines) == 1 else lines[0] + (lines[1] - lines[0]) * weights
+
+    (rows, row_weights), (columns, column_weights) = _taps(pixels.shape[0], height), _taps(pixels.shape[1], width)
+    picked = [[ir.take(ir.take(pixels, row, 0), column, 1) for column in columns] for row in rows]
+    return blend([blend(line, column_weights[:, None]) for line in picked], row_weights[:, None, None])
+
+
+def _taps(old: int, new: int) -> tuple[list[Value], Value]:
+    positions = ((np.arange(new) + 0.5) * old / new - 0.5).clip(0, old - 1)
+    low = positions.astype(int)
+    taps = [low] if old == new else [low, np.minimum(low + 1, old - 1)]
+    return [ir.constant(tap) for tap in taps], ir.constant(positions - low)
