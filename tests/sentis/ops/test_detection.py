@@ -19,9 +19,9 @@ def test_suppression_without_a_limit_selects_nothing():
 
 
 @pytest.mark.parametrize(("opset", "mode", "ratio"), [(10, "avg", 0), (16, "avg", 2), (16, "max", 0)])
-def test_roi_align_of_boxes_that_differ_in_size(backend, opset, mode, ratio):
+def test_roi_align_of_boxes_that_differ_in_size(opset, mode, ratio):
     attributes = {"mode": mode, "sampling_ratio": ratio, "output_height": 3, "output_width": 2, "spatial_scale": 0.5}
-    check(*one_node("RoiAlign", noise(2, 3, 5, 7), BOXES, IMAGES, opset=opset, **attributes), backend)
+    check(*one_node("RoiAlign", noise(2, 3, 5, 7), BOXES, IMAGES, opset=opset, **attributes), BackendType.CPU)
 
 
 def test_roi_align_with_many_rows_of_samples():

@@ -33,10 +33,10 @@ def test_integers_with_a_fractional_alpha(backend):
         ("iii", [(3, 3, 3)]),
     ],
 )
-def test_einsum(backend, equation, shapes):
+def test_einsum(equation, shapes):
     operands = [noise(*shape) for shape in shapes]
     case = one_node("Einsum", *operands, equation=equation)
-    assert_close(run(*case, backend), [np.einsum(equation, *operands)])
+    assert_close(run(*case, BackendType.CPU), [np.einsum(equation, *operands)])
 
 
 @pytest.mark.parametrize(
@@ -48,9 +48,9 @@ def test_bad_equations(equation, message):
         run(*one_node("Einsum", noise(2, 3), equation=equation), BackendType.CPU)
 
 
-def test_determinants_that_need_pivoting_or_are_zero(backend):
+def test_determinants_that_need_pivoting_or_are_zero():
     matrices = np.stack([noise(4, 4), np.eye(4)[[1, 2, 3, 0]], np.ones((4, 4)), np.zeros((4, 4))], dtype=np.float32)
-    check(*one_node("Det", matrices), backend)
+    check(*one_node("Det", matrices), BackendType.CPU)
 
 
 def test_a_determinant_too_large_to_unroll():

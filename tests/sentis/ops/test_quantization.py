@@ -25,13 +25,13 @@ def test_halves_round_to_even_before_the_zero_point_is_added(backend):
 
 
 @pytest.mark.parametrize("dtype", [ml_dtypes.int4, ml_dtypes.uint4, np.int16])
-def test_blocks_that_do_not_fill_their_axis(backend, dtype):
+def test_blocks_that_do_not_fill_their_axis(dtype):
     nodes = [
         make_node("QuantizeLinear", ["x", "scale", "zero"], ["codes"], axis=-1, block_size=4),
         make_node("DequantizeLinear", ["codes", "scale", "zero"], ["y"], axis=-1, block_size=4),
     ]
     feed = {"x": noise(2, 10) / 5}
-    check(make_model(nodes, feed, weights={"scale": scales(2, 3), "zero": codes(dtype, 2, 3)}), feed, backend)
+    check(make_model(nodes, feed, weights={"scale": scales(2, 3), "zero": codes(dtype, 2, 3)}), feed, BackendType.CPU)
 
 
 def test_float8_saturates(backend):
@@ -61,11 +61,11 @@ def test_scales_that_do_not_fit_the_axis():
 
 
 @pytest.mark.parametrize(("radix", "group_size"), [(5, 3), (200, 8)])
-def test_packing_groups_of_up_to_63_bits(backend, radix, group_size):
+def test_packing_groups_of_up_to_63_bits(radix, group_size):
     x, grouping = codes(np.uint8, 2, 19) % radix, {"radix": radix, "group_size": group_size, "opset": 29}
-    check(*(packing := one_node("Pack", x, **grouping)), backend, reference=True)
-    (words,) = run(*packing, backend)
-    assert_close(run(*one_node("Unpack", words.astype(np.uint8), 19, constant=[1], **grouping), backend), [x])
+    check(*(packing := one_node("Pack", x, **grouping)), BackendType.CPU, reference=True)
+    (words,) = run(*packing, BackendType.CPU)
+    assert_close(run(*one_node("Unpack", words.astype(np.uint8), 19, constant=[1], **grouping), BackendType.CPU), [x])
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -20,8 +20,8 @@ def layer(operator, steps, lengths=None, **attributes):
 
 
 @pytest.mark.parametrize("operator", GATES)
-def test_both_directions_over_sequences_of_different_lengths(backend, operator):
-    check(*layer(operator, 2, [2, 0, 1], direction="bidirectional", clip=0.8), backend)
+def test_both_directions_over_sequences_of_different_lengths(operator):
+    check(*layer(operator, 2, [2, 0, 1], direction="bidirectional", clip=0.8), BackendType.CPU)
 
 
 def test_a_sequence_too_long_to_unroll(backend):

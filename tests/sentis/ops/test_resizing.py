@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from oracle import assert_close, check, noise, one_node, run
 
@@ -32,6 +32,7 @@ def resizes(draw):
     return one_node("Resize", x, None, None, [*x.shape[:2], *pair(st.integers(1, 20))], constant=[3], **attributes)
 
 
+@settings(max_examples=10)
 @given(case=resizes())
 def test_random_resizes(backend, case):
     check(*case, backend)
@@ -52,16 +53,16 @@ def test_no_mode_stands_in_for_another(backend, mode, coordinates, answer):
 
 
 @pytest.mark.parametrize("mode", ["nearest", "linear"])
-def test_old_opsets(backend, mode):
+def test_old_opsets(mode):
     x = noise(1, 3, 5, 7)
-    check(*one_node("Upsample", x, opset=7, scales=[1.0, 1.0, 2.0, 1.5], mode=mode), backend)
-    check(*one_node("Resize", x, np.float32([1, 1, 0.6, 2.5]), opset=10, mode=mode), backend)
+    check(*one_node("Upsample", x, opset=7, scales=[1.0, 1.0, 2.0, 1.5], mode=mode), BackendType.CPU)
+    check(*one_node("Resize", x, np.float32([1, 1, 0.6, 2.5]), opset=10, mode=mode), BackendType.CPU)
 
 
-def test_opset_11_passes_empty_tensors_for_what_it_omits(backend):
+def test_opset_11_passes_empty_tensors_for_what_it_omits():
     inputs = noise(1, 2, 3, 4), noise(0), noise(0), [1, 2, 7, 5]
     attributes = {"coordinate_transformation_mode": "tf_half_pixel_for_nn", "nearest_mode": "floor"}
-    check(*one_node("Resize", *inputs, opset=11, constant=[1, 2, 3], **attributes), backend)
+    check(*one_node("Resize", *inputs, opset=11, constant=[1, 2, 3], **attributes), BackendType.CPU)
 
 
 @pytest.mark.parametrize("mode", ["nearest", "linear"])

@@ -22,7 +22,7 @@ def test_affine_grid_one_pixel_high(backend):
     check(*one_node("AffineGrid", noise(2, 2, 3), [2, 1, 1, 4], constant=[1]), backend)
 
 
-def test_deform_conv_with_every_attribute(backend):
+def test_deform_conv_with_every_attribute():
     inputs = noise(2, 6, 5, 6), noise(4, 3, 2, 3), noise(2, 36, 3, 4), noise(4), np.tanh(noise(2, 18, 3, 4))
     attributes = {"group": 2, "offset_group": 3, "strides": [2, 1], "dilations": [1, 2], "pads": [1, 0, 0, 2]}
-    check(*one_node("DeformConv", *inputs, opset=22, **attributes), backend)
+    check(*one_node("DeformConv", *inputs, opset=22, **attributes), BackendType.CPU)

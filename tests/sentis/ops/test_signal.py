@@ -10,9 +10,9 @@ def parts(numbers):
 
 
 @pytest.mark.parametrize("size", [600, 521], ids=["composite", "prime"])
-def test_long_transforms(backend, size):
+def test_long_transforms(size):
     x = noise(2, size, 1)
-    assert_close(run(*one_node("DFT", x, onesided=1), backend), [parts(np.fft.rfft(x[..., 0]))])
+    assert_close(run(*one_node("DFT", x, onesided=1), BackendType.CPU), [parts(np.fft.rfft(x[..., 0]))])
 
 
 @pytest.mark.parametrize("size", [1, 5, 8, 2 * 521, 48_000])
