@@ -28,7 +28,7 @@ def install(extra: str = "") -> None:
     print(f"Setting up {VENV}", file=sys.stderr)
     if not any(PROGRAMS.glob("pip*")):
         subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
-    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     subprocess.run([*pip, "--editable", f".[{extra}]" if extra else "."], cwd=ROOT, check=True)
     stamp.write_text(wanted)
 

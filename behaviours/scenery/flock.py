@@ -5,7 +5,7 @@ from engine import Color, Mesh, MonoBehaviour, Vector3
 
 from .shapes import add_child, add_part
 
-WING = [(0, 0, 0.2), (0.45, 0.38, 0.15), (1, 0.35, -0.1), (0.45, 0.26, -0.1), (0, -0.14, -0.15)]
+WING = [(0, 0, 0.2), (0.45, 0.38, 0.15), (1, 0.35, -0.1), (0.45, 0.2, -0.1), (0, -0.14, -0.15)]
 BOTH_SIDES = [0, 1, 3, 1, 2, 3, 0, 3, 4, 3, 1, 0, 3, 2, 1, 4, 3, 0]
 
 
@@ -24,4 +24,5 @@ class Flock(MonoBehaviour):
             bird.gameObject.AddComponent(Sway, distance=Vector3.up * 0.3, period=5.0, phase=phase)
             for side in (-1, 1):
                 half = add_part(bird, wing, self.color, scale=Vector3(side, 1, 1))
-                half.gameObject.AddComponent(Sway, degrees=Vector3.forward * 20 * side, period=1.1, phase=phase)
+                half.localEulerAngles = Vector3.forward * 12 * side  # A level wing is too thin to paint.
+                half.gameObject.AddComponent(Sway, degrees=Vector3.forward * 16 * side, period=1.1, phase=phase)

@@ -42,4 +42,4 @@ def ring_noise(random: np.random.Generator, shape: tuple[int, int], bumps: float
     spectrum = np.fft.rfft(random.normal(size=shape))
     spectrum *= np.exp(-((np.arange(spectrum.shape[1]) / bumps) ** 2))
     noise: NDArray[np.float64] = np.fft.irfft(spectrum, shape[1])
-    return noise / (2 * noise.std())
+    return noise / (2 * float(noise.std()))
