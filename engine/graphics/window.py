@@ -5,7 +5,7 @@ import sys
 
 from engine.errors import GraphicsError
 from engine.graphics.device import adopt_window_context, device_if_open
-from engine.graphics.gl import GL
+from engine.graphics.gl import GL, configure_software_driver
 from engine.graphics.textures import RenderTexture
 from engine.graphics.windowless import INSTALL_A_DRIVER
 
@@ -34,6 +34,7 @@ class Window:
             raise GraphicsError(
                 "A window cannot open once this process has used the GPU. Open it first, or run with --headless."
             )
+        configure_software_driver()
         try:
             pygame.display.init()
             for attribute, value in (

@@ -19,6 +19,8 @@ def simplify(outputs: Sequence[Value]) -> list[Value]:
         parts: tuple[Value, Value | None] | None
         if isinstance(value.primitive, p.Conv):
             parts = (_without_pad(value, value.primitive), None)
+        elif isinstance(value.primitive, p.Pool) and value.primitive.reduction == "add":
+            return _without_pad(value, value.primitive)
         else:
             value = _without_broadcasts(value)
             parts = _folded(value, open_sums)
@@ -51,16 +53,16 @@ def _folded(value: Value, open_sums: dict[Value, tuple[Value, Value | None]]) ->
     return scaled, None if bias is None else bias * numbers
 
 
-def _without_pad(value: Value, conv: p.Conv) -> Value:
-    padded, weights = value.operands
+def _without_pad(value: Value, sliding: p.Conv | p.Pool) -> Value:
+    padded, *weights = value.operands
     pad = padded.primitive
     if not isinstance(pad, p.Pad) or pad.mode != "constant":
         return value
     images, fill = padded.operands
     if images.shape[:2] != padded.shape[:2] or not fill.known or fill.item() != 0:
         return value
-    windows = (replace(w, before=w.before + extra) for w, extra in zip(conv.windows, pad.before[2:], strict=True))
-    return apply(p.Conv(tuple(windows), conv.groups), images, weights)
+    windows = (replace(w, before=w.before + extra) for w, extra in zip(sliding.windows, pad.before[2:], strict=True))
+    return apply(replace(sliding, windows=tuple(windows)), images, *weights)
 
 
 def _without_broadcasts(value: Value) -> Value:

@@ -202,7 +202,7 @@ def _transform(
 ) -> TextureTransform:
     """A copy of the given transform, in which the given sizes are set."""
     if isinstance(width, TextureTransform):
-        width, transform = -1, width
+        transform, width = width, -1
     result = (transform or TextureTransform())._with()
     sizes = zip((width, height, channels), result._settings.dimensions, strict=True)
     return result.SetDimensions(*(old if size == -1 else size for size, old in sizes))

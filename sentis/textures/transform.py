@@ -86,7 +86,7 @@ class TextureTransform:
         return self._with(swizzle=swizzle)
 
     def SetBroadcastChannels(self, broadcast: bool) -> TextureTransform:
-        """Whether texture channels that the tensor lacks repeat its last one, alpha too, instead of being 0, 0, 0, 1."""
+        """Whether channels that the tensor lacks repeat its last one, alpha too, instead of being 0, 0, 0, 1."""
         return self._with(broadcast=broadcast)
 
     def SetChannelColorMask(self, *arguments: Any) -> TextureTransform:

@@ -13,9 +13,9 @@ float withSignOf(float size, float a) {
     return floatBitsToInt(a) < 0 ? -abs(size) : abs(size);
 }
 
-float maxF(float a, float b) { return isNan(b) ? b : isNan(a) ? a : max(a, b); }
+float maxF(float a, float b) { return a > b || isNan(a) ? a : b; }
 
-float minF(float a, float b) { return isNan(b) ? b : isNan(a) ? a : min(a, b); }
+float minF(float a, float b) { return a < b || isNan(a) ? a : b; }
 
 float sqrtF(float a) { return a < 0.0 ? notANumber() : sqrt(a); }
 

@@ -8,8 +8,10 @@ class Tuning:
     """A tile is what one invocation computes: (pixels or rows, blocks of four channels or columns)."""
 
     conv_tile: tuple[int, int]
-    depthwise_pixels: int
+    depthwise_tile: tuple[int, int]
+    """Rows and columns of pixels, for pooling too."""
     matmul_tile: tuple[int, int]
+    elementwise_points: int
     group_size: int
     reduce_steps: int
     """How many elements one invocation combines. Longer reductions go in stages."""
@@ -17,8 +19,8 @@ class Tuning:
     """The most multiply-adds in one dispatch or draw. Windows resets a GPU that one call holds for 2 s."""
 
 
-SOFTWARE = Tuning((4, 2), 4, (4, 2), group_size=64, reduce_steps=1024, call_cost=2e10)
-HARDWARE = Tuning((2, 2), 2, (4, 1), group_size=64, reduce_steps=128, call_cost=5e9)
+SOFTWARE = Tuning((8, 2), (2, 4), (8, 2), elementwise_points=4, group_size=64, reduce_steps=1024, call_cost=2e10)
+HARDWARE = Tuning((2, 2), (2, 2), (4, 1), elementwise_points=1, group_size=64, reduce_steps=128, call_cost=5e9)
 
 MOST_LOOP_STEPS = 16384
 """Mesa 22.3 silently ends an invocation's loops after 65,535 steps in all, so longer work is split."""

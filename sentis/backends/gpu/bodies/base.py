@@ -34,6 +34,13 @@ def lanes_of(vector: str) -> Lanes:
     return [f"{vector}.{lane}" for lane in "xyzw"]
 
 
-def fitted(tile: int, size: int) -> int:
-    """A tile side for an axis that may change between runs: two variants, so that few programs serve all sizes."""
-    return tile if size > 1 else 1
+def accumulation(total: str, columns: Sequence[str], factors: str) -> str:
+    """Adds a small matrix times a vector. As one statement it touches `total` once, which measures faster."""
+    return f"{total} = {total} + {' + '.join(map('{} * {}'.format, columns, lanes_of(factors)))};"
+
+
+def fitted(side: int, size: int) -> int:
+    """A tile side that wastes little of an axis. It has few variants, so that few programs serve all sizes."""
+    if size == 1:
+        return 1
+    return side // 2 if side > 4 and -size % side > size / 6 else side

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from sentis.backends.gpu.bodies.base import Body, Lanes, fitted, lanes_of
-from sentis.backends.gpu.code import ZERO, Index, Point, in_lane
-from sentis.backends.gpu.functions import applied, neutral, scalar_type, vector_type
+from sentis.backends.gpu.bodies.base import Body, Lanes, accumulation, fitted, lanes_of
+from sentis.backends.gpu.code import ZERO, Index, Point
+from sentis.backends.gpu.functions import applied, neutral, vector_type
 from sentis.backends.gpu.primitives import Depthwise, PackedConv
 from sentis.backends.gpu.tuning import Tuning
 from sentis.ir import primitives as p
@@ -16,6 +16,10 @@ LONGEST_UNROLLED_ROW = 5
 
 class Sliding(Body):
     @property
+    def unrolls_rows(self) -> bool:
+        return False
+
+    @property
     def windows(self) -> Sequence[p.Window]:
         assert isinstance(self.value.primitive, PackedConv | Depthwise | p.Pool)
         return self.value.primitive.windows
@@ -23,10 +27,12 @@ class Sliding(Body):
     def cost(self) -> int:
         return math.prod(window.size for window in self.windows)
 
-    def rows(self, unroll: bool = False) -> Iterator[Point]:
+    def rows(self) -> Iterator[Point]:
         """Loops over the window's taps on every axis but the last."""
         sizes = [window.size for window in self.windows]
-        counts = [size if size == 1 or unroll else self.code.size(sizes, a) for a, size in enumerate(sizes[:-1])]
+        counts = [
+            size if size == 1 or self.unrolls_rows else self.code.size(sizes, a) for a, size in enumerate(sizes[:-1])
+        ]
         return self.code.loops(counts)
 
     def row(self) -> Iterator[Index]:
@@ -50,17 +56,17 @@ class Sliding(Body):
                 conditions.append(self.reader.is_inside(indices[-1], images, axis))
         return (point[0], channel, *indices), code.let("bool", " && ".join(conditions)) if conditions else ""
 
-    def pixel(self, point: Point, tap: Point, channel: Index) -> str:
+    def pixel(self, point: Point, tap: Point, channel: Index, padding: str = "0") -> str:
         (at, is_inside), glsl_type = self.source(point, tap, channel), vector_type(self.value.dtype)
         block = self.reader.block(self.value.operands[0], at, 1)
-        return self.code.let(glsl_type, f"{is_inside} ? {block} : {glsl_type}(0)") if is_inside else block
+        return self.code.let(glsl_type, f"{is_inside} ? {block} : {glsl_type}({padding})") if is_inside else block
 
     def weight(self, point: Point, number: Index) -> str:
         return self.reader.block(self.value.operands[1], (point[1], number, ZERO), 2)
 
-    def sums(self, points: Sequence[Point]) -> list[str]:
+    def sums(self, points: Sequence[Point], start: str = "0") -> list[str]:
         glsl_type = vector_type(self.value.dtype)
-        return [self.code.variable(glsl_type, f"{glsl_type}(0)") for _ in points]
+        return [self.code.variable(glsl_type, f"{glsl_type}({start})") for _ in points]
 
 
 class DenseConvolution(Sliding):
@@ -75,7 +81,11 @@ class DenseConvolution(Sliding):
         # A tile must not span two groups, and one that divides the filters wastes nothing.
         exact = [side for side in (wanted, wanted + 1) if count % side == 0]
         side = exact[0] if exact else min(wanted, count) if self.groups == 1 else 1
-        return {1: side, self.value.rank - 1: fitted(pixels, self.value.shape[-1])}
+        *_, height, width = self.value.shape
+        columns = fitted(pixels, width)
+        # Where a long row would hang far over the edge, two short ones reuse each weight as often.
+        rows = {self.value.rank - 2: fitted(2, height)} if 1 < columns < pixels and len(self.windows) > 1 else {}
+        return {1: side, **rows, self.value.rank - 1: columns}
 
     def axis_order(self) -> Sequence[int]:
         return (0, *range(2, self.value.rank - 1), 1, self.value.rank - 1)
@@ -98,17 +108,24 @@ class DenseConvolution(Sliding):
                     tap = (*row, column)
                     tap_start = code.product(code.text(self.tap_number(tap)), code.number("channels", channels))
                     start = Index(code.total([tap_start, code.product(block.base, 4)]))
-                    for lane in range(lanes):
-                        for point, total in zip(points, sums, strict=True):
-                            pixel = self.pixel(point, tap, channel)
-                            code.do(f"{total} += {self.weight(point, start.plus(lane))} * {pixel}.{'xyzw'[lane]};")
+                    for point, total in zip(points, sums, strict=True):
+                        weights = [self.weight(point, start.plus(lane)) for lane in range(lanes)]
+                        code.do(accumulation(total, weights, self.pixel(point, tap, channel)))
         return [lanes_of(total) for total in sums]
 
 
-class DepthwiseConvolution(Sliding):
+class PerChannel(Sliding):
     def tile(self, tuning: Tuning) -> dict[int, int]:
-        return {self.value.rank - 1: fitted(tuning.depthwise_pixels, self.value.shape[-1])}
+        (rows, columns), shape = tuning.depthwise_tile, self.value.shape
+        tile = {len(shape) - 1: fitted(columns, shape[-1])}
+        return tile | {len(shape) - 2: fitted(rows, shape[-2])} if self.unrolls_rows else tile
 
+    @property
+    def unrolls_rows(self) -> bool:
+        return len(self.windows) == 2 and self.cost() <= 9
+
+
+class DepthwiseConvolution(PerChannel):
     def compute(self, points: Sequence[Point]) -> list[Lanes]:
         sums = self.sums(points)
         for row in self.rows():
@@ -119,16 +136,16 @@ class DepthwiseConvolution(Sliding):
         return [lanes_of(total) for total in sums]
 
 
-class Pooling(Sliding):
+class Pooling(PerChannel):
     def compute(self, points: Sequence[Point]) -> list[Lanes]:
         assert isinstance(self.value.primitive, p.Pool)
-        (point,), code, dtype, reduction = points, self.code, self.value.dtype, self.value.primitive.reduction
-        results = [code.variable(scalar_type(dtype), neutral(reduction, dtype)) for _ in range(4)]
-        for row in self.rows(unroll=self.cost() <= 9):
+        dtype, reduction = self.value.dtype, self.value.primitive.reduction
+        nothing = neutral(reduction, dtype)
+        results = self.sums(points, start=nothing)
+        for row in self.rows():
             for column in self.row():
-                at, is_inside = self.source(point, (*row, column), point[1])
-                for lane, result in enumerate(results):
-                    element = self.reader.element(self.value.operands[0], in_lane(at, 1, lane))
-                    combined = applied(reduction, [result, element], dtype, dtype)
-                    code.do(f"{result} = {is_inside or 'true'} ? {combined} : {result};")
-        return [results]
+                for point, result in zip(points, results, strict=True):
+                    pixel = self.pixel(point, (*row, column), point[1], padding=nothing)
+                    for lanes in zip(lanes_of(result), lanes_of(pixel), strict=True):
+                        self.code.do(f"{lanes[0]} = {applied(reduction, lanes, dtype, dtype)};")
+        return [lanes_of(result) for result in results]

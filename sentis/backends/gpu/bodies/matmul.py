@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sentis.backends.gpu.bodies.base import Body, Lanes, fitted, lanes_of
+from sentis.backends.gpu.bodies.base import Body, Lanes, accumulation, fitted, lanes_of
 from sentis.backends.gpu.code import Index, Point
 from sentis.backends.gpu.functions import vector_type
 from sentis.backends.gpu.tuning import Tuning
@@ -22,10 +22,8 @@ class MatrixProduct(Body):
         glsl_type = vector_type(self.value.dtype)
         sums = [code.variable(glsl_type, f"{glsl_type}(0)") for _ in points]
         for block in code.loop(code.number("blocks", blocks(left.shape[-1]))):
-            for lane in range(4):
-                depth = Index(code.product(block.base, 4), lane)
-                for (*batch, row, column), total in zip(points, sums, strict=True):
-                    factors = self.reader.block(left, (*batch, row, block), last)
-                    terms = self.reader.block(right, (*batch, depth, column), last)
-                    code.do(f"{total} += {terms} * {factors}.{'xyzw'[lane]};")
+            depths = [Index(code.product(block.base, 4), lane) for lane in range(4)]
+            for (*batch, row, column), total in zip(points, sums, strict=True):
+                columns = [self.reader.block(right, (*batch, depth, column), last) for depth in depths]
+                code.do(accumulation(total, columns, self.reader.block(left, (*batch, row, block), last)))
         return [lanes_of(total) for total in sums]
