@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from engine.errors import suggest
+from engine.objects.callbacks import check_class
 from engine.objects.component import C, Component
 from engine.objects.fields import annotated_names, field_names
-from engine.objects.lifecycle import Lifecycle, refuse_coroutines
+from engine.objects.lifecycle import Lifecycle
 from engine.objects.transform import Transform
 from engine.objects.world import current_world
 
@@ -96,7 +97,7 @@ class GameObject:
         return [each for each in self._components if isinstance(each, kind)]
 
     def _attach(self, kind: Any) -> Any:
-        refuse_coroutines(kind)
+        check_class(kind)
         # Built in two steps, so that an __init__ needs no call to super and can already use `self.transform`.
         component = kind.__new__(kind)
         component._lifecycle = Lifecycle(component, self)

@@ -1,19 +1,13 @@
 """One component's way from Awake to OnDestroy."""
 
 from collections.abc import Callable
-from functools import cache
-from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction, unwrap
 from typing import TYPE_CHECKING
 
-from engine.errors import UserError
+from engine.objects.callbacks import SET_UP_CALLBACKS
 from engine.objects.component import Component
 
 if TYPE_CHECKING:
     from engine.objects.game_object import GameObject
-
-SET_UP_CALLBACKS = ("Awake", "OnEnable", "Start")
-FRAME_CALLBACKS = ("Update", "LateUpdate", "OnRenderImage")
-SHUTDOWN_CALLBACKS = ("OnApplicationQuit", "OnDisable", "OnDestroy")
 
 
 class Lifecycle:
@@ -63,17 +57,3 @@ class Lifecycle:
 
     def _in_play(self) -> bool:
         return self.owner._world.playing and self.owner.activeInHierarchy
-
-
-@cache
-def refuse_coroutines(kind: type[Component]) -> None:
-    """Calling one would return at once without running a line of it."""
-    for callback in (*SET_UP_CALLBACKS, *FRAME_CALLBACKS, *SHUTDOWN_CALLBACKS):
-        if callback in dir(kind):
-            function = unwrap(getattr(kind, callback))
-            if iscoroutinefunction(function) or isgeneratorfunction(function) or isasyncgenfunction(function):
-                code = function.__code__
-                raise UserError(
-                    f"{kind.__name__}.{callback} ({code.co_filename}:{code.co_firstlineno}) is a coroutine, which is "
-                    "not supported. Remove its `async` or `yield`, and spread the work over calls of Update."
-                )

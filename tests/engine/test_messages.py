@@ -74,6 +74,7 @@ def test_a_mistake_in_the_file(write, run, text, start, part):
         ("target: RenderTexture", "{target: 1}", ["cannot set Probe.target"]),
         ("target: 'Missing'", "{}", ["'Missing'"]),
         ("transform: float", "{}", ["'transform'", "another name"]),
+        ("enabled = False", "{}", ["'enabled'", "`enabled: false`"]),
         ("async def Start(self): ...", "{}", ["probe.py:3", "coroutine"]),
         ("def Start(self) ...", "{}", ["probe.py:3: SyntaxError"]),
         ("import no_such_module", "{}", ["probe.py:3: ModuleNotFoundError"]),
@@ -128,3 +129,26 @@ def test_with_a_window_the_scene_goes_on_and_says_it_once(probe, play, capsys):
     assert not player.finished
     assert output == "on\n" * 3
     assert errors.count("ZeroDivisionError") == 1
+
+
+@pytest.mark.parametrize(
+    ("method", "advice"),
+    [
+        ("update", "Did you mean 'Update'"),
+        ("Updaet", "Did you mean 'Update'"),
+        ("OnRenderimage", "Did you mean 'OnRenderImage'"),
+        ("on_disable", "Did you mean 'OnDisable'"),
+        ("OnEnabled", "Did you mean 'OnEnable'"),
+        ("FixedUpdate", "The callbacks are"),
+    ],
+)
+def test_a_callback_that_would_stay_silent_gets_a_warning(probe, play, tmp_path, method, advice):
+    with pytest.warns(RuntimeWarning, match=f"Probe.{method} is never called.*{advice}") as caught:
+        play(probe(f"def {method}(self): ...", beside="Probe"))
+    assert [(each.filename, each.lineno) for each in caught] == [(str(tmp_path / "probe.py"), 3)]
+
+
+@pytest.mark.filterwarnings("error")
+def test_ordinary_methods_get_no_warning(probe, play):
+    methods = ("Restart", "UpdateScore", "_start", "OnDisable", "Awake", "awake", "Disable", "Destroy", "Enable")
+    play(probe("\n".join(f"def {name}(self): ..." for name in methods)))
