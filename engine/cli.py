@@ -1,5 +1,6 @@
 """The `run-scene` command."""
 
+import gc
 import os
 import re
 import signal
@@ -49,6 +50,8 @@ def _play(options: Namespace) -> int:
     if options.headless and screenshot and not frames:
         print("With no --frames, the screenshot waits for Application.Quit or Ctrl-C.", file=sys.stderr)
     exit_code = run(scene, settings, frames=frames, screenshot=screenshot)
+    if exit_code != 1:  # After a failure, leaks are only its echo.
+        gc.collect()  # What the scripts still hold dies now, while a leaked tensor can still warn.
     if no_display and exit_code == 0:
         print(
             f"There is no display, so the scene ran headless. Its last frame: {screenshot.resolve()}", file=sys.stderr

@@ -56,6 +56,7 @@ class Player(Disposable):
     def step(self, elapsed: float | None = None) -> None:
         """Runs one frame, `elapsed` seconds after the last one, or else one fixed step after it."""
         if Time.frameCount == 0:
+            self._renderer.require_driver(self.world)
             self.world.awaken()
         elif elapsed is None:
             Time.time = Time.frameCount / self._settings.fps

@@ -16,6 +16,7 @@ from engine.player import Player, Settings
 from engine.services import Time
 
 KILLED_BY_SIGNAL = 128
+QUIT_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def run(scene: SceneFile, settings: Settings, *, frames: int | None, screenshot: Path | None) -> int:
@@ -45,7 +46,9 @@ def _quitting_on_signals(world: World) -> Iterator[None]:
             raise KeyboardInterrupt
         world.exit_code = KILLED_BY_SIGNAL + number
 
-    earlier = {number: signal.signal(number, quit_or_interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
+    # Under nohup, a closed terminal must not end the run.
+    heard = [each for each in QUIT_SIGNALS if each.name != "SIGHUP" or signal.getsignal(each) != signal.SIG_IGN]
+    earlier = {number: signal.signal(number, quit_or_interrupt) for number in heard}
     try:
         yield
     finally:

@@ -32,4 +32,4 @@ class Application:
     @staticmethod
     def Quit(exitCode: int = 0) -> None:
         """Ends the run once this frame is done."""
-        current_world().exit_code = exitCode
+        current_world().quit(exitCode)

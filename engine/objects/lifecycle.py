@@ -42,7 +42,7 @@ class Lifecycle:
         if method := self.method(callback):
             try:
                 method(*arguments)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 self.fail(callback, error)
                 return False
         return True
@@ -50,7 +50,10 @@ class Lifecycle:
     def method(self, callback: str) -> Callable[..., object] | None:
         return getattr(self.component, callback, None)
 
-    def fail(self, callback: str, error: Exception) -> None:
+    def fail(self, callback: str, error: Exception | SystemExit) -> None:
+        if isinstance(error, SystemExit):  # Letting it through would cost the other scripts their OnDisable.
+            self.owner._world.quit(error.code)
+            return
         place = f"{type(self.component).__name__}.{callback} on {self.owner.name!r}"
         self.owner._world.failures.report(error, place, self.method(callback), knock_on=self.set_up_failed)
         self.set_up_failed |= callback in SET_UP_CALLBACKS

@@ -1,5 +1,6 @@
 """All objects of one scene, and the passes that call them: depth-first, in the order they were written."""
 
+import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -60,8 +61,15 @@ class World:
             if lifecycle.running:
                 try:
                     method()
-                except Exception as error:
+                except (Exception, SystemExit) as error:
                     lifecycle.fail(callback, error)
+
+    def quit(self, code: int | str | None) -> None:
+        """Ends the run after this frame. As with sys.exit, text is an error message."""
+        if not isinstance(code, int | None):
+            print(code, file=sys.stderr)
+            code = 1
+        self.exit_code = code or 0
 
     def shut_down(self) -> None:
         for lifecycle in self._lifecycles():

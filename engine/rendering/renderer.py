@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from engine.errors import UserError
 from engine.graphics.commands import Graphics
+from engine.graphics.device import device
 from engine.graphics.meshes import Shading, instance_rows, lit_pass
 from engine.graphics.textures import RenderTexture
 from engine.maths.quaternion import Quaternion
@@ -25,6 +26,14 @@ class Renderer:
     def __init__(self, width: int, height: int) -> None:
         self.screen = RenderTexture(width, height, DEPTH_BITS)
         self._between_effects = RenderTexture(width, height, DEPTH_BITS), RenderTexture(width, height)
+
+    def require_driver(self, world: World) -> None:
+        """Says that a camera has no driver before a script's worker falls back to a CPU that could not help."""
+        cameras = (
+            camera for owner in world.objects() if owner.activeInHierarchy for camera in owner.GetComponents(Camera)
+        )
+        if any(camera.enabled for camera in cameras):
+            device()
 
     def draw(self, world: World) -> None:
         for camera in world.running(Camera):

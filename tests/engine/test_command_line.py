@@ -73,10 +73,24 @@ def test_a_script_ends_the_run_in_order(probe, run, statement, code):
     assert run(scene)[:2] == (code, f"Update\n{SHUTDOWN_LOG}")
 
 
+def test_exit_during_shutdown_lets_the_other_scripts_finish(probe, run):
+    scene = probe("def OnDisable(self): Debug.Log('OnDisable'); raise SystemExit('why')", beside="Probe")
+    assert run(scene) == (1, "OnDisable\n" * 2, "why\n" * 2)
+
+
+def test_a_tensor_that_a_script_still_holds_at_the_end_is_a_leak(probe, run):
+    with pytest.warns(RuntimeWarning, match="never disposed") as caught:
+        run(probe("def Start(self): import sentis; self.kept = sentis.Tensor([1.0])"))
+    assert ("probe.py", 3) in [(Path(each.filename).name, each.lineno) for each in caught]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send these signals to one process")
 class TestSignals:
-    @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-    def test_one_ends_the_run_in_order(self, probe, launch, number):
+    @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+    def test_one_ends_the_run_in_order(self, probe, launch, name):
+        number = signal.Signals[name]
+        if name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN:
+            pytest.skip("these tests run under nohup")
         process = launch(probe(f"{SHUTDOWN}def Start(self): Debug.Log('ready')"), "--headless")
         assert process.stdout.readline() == "ready\n"
         process.send_signal(number)
@@ -101,11 +115,12 @@ def test_with_no_display_it_saves_a_picture_and_says_where(probe, write, launch)
 
 
 @linux_only
-def test_with_no_driver_the_message_names_the_packages(probe, launch):
-    process = launch(probe(SHUTDOWN, beside="Camera"), "--headless", __EGL_VENDOR_LIBRARY_FILENAMES="none.json")
+def test_with_no_driver_the_message_names_the_packages(launch):
+    process = launch("--headless", __EGL_VENDOR_LIBRARY_FILENAMES="none.json")
     output, errors = process.communicate(timeout=60)
-    assert (process.returncode, output) == (1, SHUTDOWN_LOG)
-    assert "libegl-mesa0" in errors
+    assert (process.returncode, output) == (1, "")
+    assert errors.startswith("No OpenGL 3.3 driver")
+    assert errors.count("libegl-mesa0") == 1
     assert "Traceback" not in errors
 
 
