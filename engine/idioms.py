@@ -11,6 +11,9 @@ class NamedEnum(Enum):
     def __str__(self) -> str:
         return self.name
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}.{self.name}"
+
 
 class Disposable(ABC):
     """Gives `with` to whatever has Dispose."""

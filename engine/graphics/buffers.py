@@ -1,5 +1,6 @@
 """Linear GPU memory."""
 
+import reprlib
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,13 @@ from engine.graphics.gl import GL
 from engine.idioms import Disposable
 
 TEXEL_BYTES = 16
+STORED_AS: dict[np.dtype[Any], DTypeLike] = {
+    np.dtype(np.float64): np.float32,
+    np.dtype(np.int64): np.int32,
+    np.dtype(np.uint64): np.uint32,
+    np.dtype(np.bool_): np.int32,
+}
+"""The types that shaders lack."""
 
 
 class Buffer:
@@ -23,10 +31,10 @@ class Buffer:
         GL.glBufferData(GL.GL_COPY_WRITE_BUFFER, self.size, None, GL.GL_DYNAMIC_COPY)
         device().check(f"allocate a buffer of {self.size:,} bytes")
 
-    def write(self, values: NDArray[Any], offset: int = 0) -> None:
+    def write(self, values: NDArray[Any]) -> None:
         if values.size:
             GL.glBindBuffer(GL.GL_COPY_WRITE_BUFFER, self.handle.name)
-            GL.glBufferSubData(GL.GL_COPY_WRITE_BUFFER, offset, values.nbytes, values.ravel().view(np.uint8))
+            GL.glBufferSubData(GL.GL_COPY_WRITE_BUFFER, 0, values.nbytes, values.ravel().view(np.uint8))
 
     def read(self, count: int, dtype: DTypeLike) -> NDArray[Any]:
         device()  # Refuses another thread, where the call below would leave the array unwritten.
@@ -72,18 +80,21 @@ class ComputeBuffer(Disposable):
         return self._stride
 
     def SetData(self, data: ArrayLike) -> None:
-        """Copies `data` to the start of the buffer. 64-bit numbers, which shaders lack, are stored as 32-bit."""
+        """Copies `data` to the start of the buffer. Booleans and 64-bit numbers are stored as 32-bit."""
         values = np.asarray(data)
+        if values.dtype.hasobject or values.dtype.kind in "SU":
+            raise TypeError(f"SetData takes an array or a list of numbers, not {reprlib.repr(data)}.")
         if values.dtype == np.float64:
             values = values.astype(np.float32)
-        elif values.dtype == np.int64:
-            values = np.array(values.tolist(), np.int32)  # Unlike astype, this refuses what does not fit.
+        elif values.dtype in STORED_AS:
+            values = np.array(values.tolist(), STORED_AS[values.dtype])  # Unlike astype, it refuses what does not fit.
         if values.nbytes > self.count * self.stride:
             raise ValueError(f"SetData got {values.nbytes} bytes, but the buffer holds {self.count * self.stride}.")
         self._live_memory().write(values)
 
     def GetData(self, dtype: DTypeLike = np.float32) -> NDArray[Any]:
-        """Waits for the GPU and returns a flat copy of the buffer."""
+        """Waits for the GPU and returns a flat copy of the buffer. `float` and `int` mean 32-bit, as in C#."""
+        dtype = STORED_AS.get(np.dtype(dtype), dtype)
         return self._live_memory().read(self.count * self.stride // np.dtype(dtype).itemsize, dtype)
 
     def IsValid(self) -> bool:

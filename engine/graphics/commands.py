@@ -1,11 +1,14 @@
 """Graphics, which acts at once, and CommandBuffer, which acts later."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
 
 from engine.errors import DisposedError
 from engine.graphics.programs import draw_full_screen, full_screen_program
 from engine.graphics.screen import target_or_screen
+from engine.graphics.surface import Surface
 from engine.graphics.textures import FilterMode, RenderTexture, Texture
 from engine.idioms import Disposable
 
@@ -37,6 +40,7 @@ void main() { color = texture(source, uv); }
 """
 
 
+@runtime_checkable
 class Recordable(Protocol):
     """A worker, as far as the engine knows one."""
 
@@ -51,11 +55,14 @@ class CommandBuffer(Disposable):
         self._calls: list[Callable[[], None]] | None = []
 
     def Blit(self, source: Texture, destination: RenderTexture | None) -> None:
-        self._add(lambda: Graphics.Blit(source, destination))
+        pixels, target = _checked(source, Texture)._recorded(), _target(destination)._recorded()
+        self._add(lambda: _blit(pixels(), target(), source.filterMode))
 
     def ScheduleWorker(self, worker: Recordable, *inputs: Any) -> None:
         """Records a run of `worker`. Its outputs can be peeked at once, and get their values at execution."""
         self._live_calls()
+        if not isinstance(worker, Recordable):
+            raise TypeError(f"A CommandBuffer schedules a Worker, not {worker!r}. Give the worker, then its inputs.")
         worker._record(self, *inputs)
 
     def ExecuteWorker(self, worker: Recordable, *inputs: Any) -> None:
@@ -84,20 +91,34 @@ class Graphics:
     @staticmethod
     def Blit(source: Texture, destination: RenderTexture | None) -> None:
         """Copies `source` over `destination`, or over the screen if that is None, stretching it to fit."""
-        target = target_or_screen(destination)
-        if target is source:
-            return
-        if (source.width, source.height) == (target.width, target.height):
-            shader = COPY
-        else:
-            shader = STRETCH if source.filterMode is FilterMode.Bilinear else STRETCH_POINT
-        pixels = source._surface()
-        target._surface().draw_here()
-        pixels.bind()
-        full_screen_program(shader).use()
-        draw_full_screen()
+        _blit(_checked(source, Texture)._surface(), _target(destination)._surface(), source.filterMode)
 
     @staticmethod
     def ExecuteCommandBuffer(commands: CommandBuffer) -> None:
         for call in commands._live_calls():
             call()
+
+
+def _target(destination: RenderTexture | None) -> Texture:
+    return _checked(target_or_screen(destination), RenderTexture)
+
+
+def _checked(texture: object, kind: type[Texture]) -> Texture:
+    if not isinstance(texture, kind):
+        raise TypeError(f"Blit copies a Texture into a RenderTexture, and {texture!r} is not a {kind.__name__}.")
+    if texture._pixel_format.dtype is np.int32:
+        raise ValueError(f"Blit copies colours, but {texture!r} holds integers. Read it with GetPixelData.")
+    return texture
+
+
+def _blit(source: Surface, target: Surface, mode: FilterMode) -> None:
+    if target is source:
+        return
+    if (source.width, source.height) == (target.width, target.height):
+        shader = COPY
+    else:
+        shader = STRETCH if mode is FilterMode.Bilinear else STRETCH_POINT
+    target.draw_here()
+    source.bind()
+    full_screen_program(shader).use()
+    draw_full_screen()

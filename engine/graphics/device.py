@@ -6,7 +6,7 @@ from collections import Counter, deque
 from dataclasses import dataclass
 from typing import Literal
 
-from engine.errors import DisposedError, GraphicsError
+from engine.errors import GraphicsError
 from engine.graphics import windowless
 from engine.graphics.gl import GL
 
@@ -25,8 +25,7 @@ class Limits:
 
 
 class Device:
-    def __init__(self, *, has_window: bool) -> None:
-        self.has_window = has_window
+    def __init__(self) -> None:
         self.version = (_integer(GL.GL_MAJOR_VERSION), _integer(GL.GL_MINOR_VERSION))
         self.renderer: str = GL.glGetString(GL.GL_RENDERER).decode()
         self.driver: str = GL.glGetString(GL.GL_VERSION).decode()
@@ -63,15 +62,9 @@ class Handle:
     def __init__(self, kind: ObjectKind) -> None:
         owner = device()
         owner.collect()
-        self._name = int(getattr(GL, f"glGen{kind}")(1))
+        self.name = int(getattr(GL, f"glGen{kind}")(1))
         owner.live_objects[kind] += 1
-        self.release = weakref.finalize(self, owner.garbage.append, (kind, self._name))
-
-    @property
-    def name(self) -> int:
-        if not self.release.alive:
-            raise DisposedError("This texture or buffer was used after its Release or Dispose. Make a new one.")
-        return self._name
+        weakref.finalize(self, owner.garbage.append, (kind, self.name))
 
 
 _device: Device | None = None
@@ -82,7 +75,7 @@ def device() -> Device:
     global _device
     if _device is None:
         windowless.make_context_current()
-        _device = Device(has_window=False)
+        _device = Device()
     if _device.thread != threading.get_ident():
         raise GraphicsError("The GPU belongs to the thread that first used it. Use BackendType.CPU on other threads.")
     return _device
@@ -92,11 +85,10 @@ def device_if_open() -> Device | None:
     return _device
 
 
-def adopt_window_context() -> Device:
+def adopt_window_context() -> None:
     """Makes the context of the window that was just opened the process's device."""
     global _device
-    _device = Device(has_window=True)
-    return _device
+    _device = Device()
 
 
 def _integer(name: int) -> int:

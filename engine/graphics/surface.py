@@ -34,7 +34,7 @@ class Surface:
         self.handle = Handle("Textures")
         self._depth = Handle("Renderbuffers") if depth else None
         self._framebuffer: Handle | None = None
-        self.set_sampling(smooth=False, repeat=False)
+        self.set_sampling(smooth=False)
         internal = getattr(GL, f"GL_{pixel_format.internal}")
         GL.glTexImage2D(GL.GL_TEXTURE_2D, 0, internal, width, height, 0, *pixel_format.transfer, None)
         device().check(f"allocate a {width}x{height} texture")
@@ -43,12 +43,12 @@ class Surface:
         GL.glActiveTexture(GL.GL_TEXTURE0 + unit)
         GL.glBindTexture(GL.GL_TEXTURE_2D, self.handle.name)
 
-    def set_sampling(self, *, smooth: bool, repeat: bool) -> None:
+    def set_sampling(self, *, smooth: bool) -> None:
         self.bind()
         for name in (GL.GL_TEXTURE_MIN_FILTER, GL.GL_TEXTURE_MAG_FILTER):
             GL.glTexParameteri(GL.GL_TEXTURE_2D, name, GL.GL_LINEAR if smooth else GL.GL_NEAREST)
         for name in (GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T):
-            GL.glTexParameteri(GL.GL_TEXTURE_2D, name, GL.GL_REPEAT if repeat else GL.GL_CLAMP_TO_EDGE)
+            GL.glTexParameteri(GL.GL_TEXTURE_2D, name, GL.GL_CLAMP_TO_EDGE)
 
     def write(self, pixels: NDArray[Any]) -> None:
         """Fills the lowest rows from a height x width x channels array."""
@@ -70,13 +70,13 @@ class Surface:
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer.name)
         GL.glViewport(0, 0, self.width, self.height)
 
-    def clear(self, color: tuple[float, ...] | None = (0, 0, 0, 0), *, depth: bool = True) -> None:
+    def clear(self, color: tuple[float, ...] = (0, 0, 0, 0)) -> None:
         self.draw_here()
-        if color is not None and self.format.dtype is np.int32:
+        if self.format.dtype is np.int32:
             GL.glClearBufferiv(GL.GL_COLOR, 0, np.array(color, np.int32))
-        elif color is not None:
+        else:
             GL.glClearBufferfv(GL.GL_COLOR, 0, np.array(color, np.float32))
-        if depth and self._depth:
+        if self._depth:
             GL.glClearBufferfv(GL.GL_DEPTH, 0, np.ones(1, np.float32))
 
     def _make_framebuffer(self) -> Handle:

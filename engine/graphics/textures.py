@@ -1,5 +1,6 @@
 """The public textures. Arrays of their pixels are height x width x channels, top row first."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -82,12 +83,17 @@ class Texture(Disposable):
             self._apply_filter(self._made_surface)
         return self._made_surface
 
+    def _recorded(self) -> Callable[[], Surface]:
+        """Gives a recording this texture's memory at execution, even if the texture was disposed meanwhile."""
+        kept = self._surface()
+        return lambda: kept if self._disposed else self._surface()
+
     def _make_surface(self) -> Surface:
         raise NotImplementedError
 
     def _apply_filter(self, surface: Surface) -> None:
         can_filter = self._pixel_format.dtype is not np.int32
-        surface.set_sampling(smooth=can_filter and self._filter_mode is FilterMode.Bilinear, repeat=False)
+        surface.set_sampling(smooth=can_filter and self._filter_mode is FilterMode.Bilinear)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.width}x{self.height})"
@@ -96,10 +102,13 @@ class Texture(Disposable):
 class Texture2D(Texture):
     """A texture whose pixels come from a file or an array."""
 
-    def __init__(self, width: int, height: int, format: TextureFormat = TextureFormat.RGBA32) -> None:
+    def __init__(
+        self, width: int, height: int, format: TextureFormat = TextureFormat.RGBA32, mipChain: bool = False
+    ) -> None:
+        """`mipChain` is there for ported scripts. It changes nothing, as only the full-size picture is ever read."""
         super().__init__(width, height, format.value)
         self._format = format
-        self._pixels = np.zeros((height, width, format.value.channels), format.value.dtype)
+        self._pixels = np.zeros((self.height, self.width, format.value.channels), format.value.dtype)
 
     @classmethod
     def Load(cls, path: str | Path) -> "Texture2D":
@@ -141,6 +150,8 @@ class RenderTexture(Texture):
         self, width: int, height: int, depth: int = 0, format: RenderTextureFormat = RenderTextureFormat.ARGB32
     ) -> None:
         super().__init__(width, height, format.value)
+        if isinstance(depth, NamedEnum):
+            raise TypeError(f"The depth comes before the format: RenderTexture({width}, {height}, 0, {depth!r}).")
         self._depth, self._format = depth, format
 
     @property
@@ -150,6 +161,10 @@ class RenderTexture(Texture):
     @property
     def depth(self) -> int:
         return self._depth
+
+    def Create(self) -> None:
+        """Makes the GPU memory now, rather than on first use."""
+        self._surface()
 
     def Release(self) -> None:
         """Frees the GPU memory. As in Unity, the next use makes it anew."""

@@ -12,7 +12,7 @@ from engine import (
     Texture2D,
     TextureFormat,
 )
-from engine.errors import DisposedError, GraphicsError
+from engine.errors import DisposedError, GraphicsError, UserError
 from engine.graphics.device import device
 
 
@@ -83,3 +83,45 @@ def test_textures_dropped_during_a_frame_are_deleted(probe, play):
     for _ in range(20):
         player.step()
     assert device().live_objects.total() <= before
+
+
+@pytest.mark.parametrize(("values", "kind"), [([1.5, -2.0], float), ([7, -8], int), ([True, True], bool)])
+def test_pythons_own_types_take_one_element_each(values, kind):
+    with ComputeBuffer(2) as buffer:
+        buffer.SetData(values)
+        assert buffer.GetData(kind).tolist() == values
+        with pytest.raises(TypeError, match="list of numbers"):
+            buffer.SetData([None])
+
+
+def test_a_recorded_blit_outlasts_its_sources_dispose():
+    commands, target = CommandBuffer(), RenderTexture(1, 1, 0, RenderTextureFormat.R8)
+    with texture_of([[9]], TextureFormat.R8) as source:
+        commands.Blit(source, target)
+    Graphics.ExecuteCommandBuffer(commands)
+    assert target.GetPixelData().item() == 9
+
+
+@pytest.mark.parametrize("blit", [Graphics.Blit, CommandBuffer().Blit])
+def test_blit_refuses_what_it_cannot_copy(blit):
+    picture, target = Texture2D(1, 1), RenderTexture(1, 1)
+    with pytest.raises(TypeError, match="None is not a Texture"):
+        blit(None, target)
+    with pytest.raises(TypeError, match="is not a RenderTexture"):
+        blit(target, picture)
+    with pytest.raises(ValueError, match="holds integers"):
+        blit(picture, RenderTexture(1, 1, 0, RenderTextureFormat.ARGBInt))
+
+
+def test_textures_are_made_as_unity_scripts_make_them():
+    assert Texture2D(4 / 2, 1, TextureFormat.RGBA32, False).GetPixelData().shape == (1, 2, 4)
+    RenderTexture(2, 1, 0).Create()
+
+
+def test_other_mistakes_say_how_to_fix_them(tmp_path):
+    with pytest.raises(TypeError, match=r"RenderTexture\(2, 1, 0, RenderTextureFormat.RFloat\)"):
+        RenderTexture(2, 1, RenderTextureFormat.RFloat)
+    with pytest.raises(TypeError, match="schedules a Worker"):
+        CommandBuffer().ScheduleWorker(None)
+    with pytest.raises(UserError, match="no picture at"):
+        Texture2D.Load(tmp_path / "missing.png")
