@@ -3,6 +3,8 @@
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from traceback import FrameSummary
 
@@ -31,16 +33,27 @@ class Failures:
             self._seen.add(key)
             self.errors.append(error)
             message = describe(error, place, called)
-            print(f"  After that, {message.splitlines()[0]}" if knock_on else message, file=sys.stderr, flush=True)
+            message = f"  After that, {message.splitlines()[0]}" if knock_on else message
+            with suppress(OSError):  # The terminal or pipe may be gone, and the shutdown must still finish.
+                print(message, file=sys.stderr, flush=True)
 
 
 def describe(error: Exception, place: str, called: Callable[..., object] | None = None) -> str:
     """The user's file and line, what failed where, and the calls that led there."""
-    text = error.msg if isinstance(error, SyntaxError) else str(error)
+    text = error.msg if isinstance(error, SyntaxError) else f"{error}{_near_name(error)}"
     heading = f"{_location(error, called)}: {type(error).__name__} in {place}: {text}".removeprefix(": ")
     calls = "".join(traceback.format_list(_frames_to_show(error)))
     cause = f"  Caused by {error.__cause__!r}" if error.__cause__ and not isinstance(error, UserError) else ""
     return f"{heading}\n{calls}{cause}".rstrip()
+
+
+def _near_name(error: Exception) -> str:
+    """Python adds such a hint only when it prints the traceback itself."""
+    if not (isinstance(error, AttributeError) and error.name):
+        return ""
+    names = {name.lower(): name for name in dir(error.obj) if not name.startswith("_") and name != error.name}
+    near = get_close_matches(error.name.replace("_", "").lower(), names, n=1, cutoff=0.8)
+    return f". Did you mean {names[near[0]]!r}?" if near else ""
 
 
 def _frames(error: Exception) -> list[tuple[str, FrameSummary]]:
@@ -55,7 +68,8 @@ def _frames_to_show(error: Exception) -> list[FrameSummary]:
     frames = _frames(error)
     last_of_theirs = max((index for index, (package, _) in enumerate(frames) if package not in OUR_PACKAGES), default=0)
     # Any other exception from inside our code may be our bug, and a report of it needs the frames.
-    ours_matter = not isinstance(error, (*RAISED_FOR_THE_USER, ImportError, SyntaxError))
+    refused_by_us = isinstance(error, AttributeError) and error.name is None
+    ours_matter = not (refused_by_us or isinstance(error, (*RAISED_FOR_THE_USER, ImportError, SyntaxError)))
     return [
         frame
         for index, (package, frame) in enumerate(frames)

@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from enum import Enum
-from typing import Self
+from typing import NoReturn, Self, TypeVar
+
+T = TypeVar("T")
 
 
 class NamedEnum(Enum):
@@ -26,3 +28,14 @@ class Disposable(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.Dispose()
+
+
+def explain_frozen(kind: type[T]) -> type[T]:
+    """Makes a frozen dataclass say what to write in place of C#'s `position.y = 1`."""
+
+    def refuse(self: object, name: str, value: object) -> NoReturn:
+        parts = ", ".join("value" if part == name else f"old.{part}" for part in vars(kind)["__match_args__"])
+        raise AttributeError(f"A {kind.__name__} cannot be changed. Make a new one, as in {kind.__name__}({parts}).")
+
+    kind.__setattr__ = refuse  # type: ignore[method-assign]
+    return kind

@@ -5,7 +5,15 @@ import sys
 from engine.objects.world import current_world
 
 
-class Time:
+class _Static(type):
+    def __setattr__(cls, name: str, value: object) -> None:
+        """Refuses a setting such as Time.timeScale, which nothing would read."""
+        if not hasattr(cls, name):
+            raise AttributeError(f"{cls.__name__}.{name} is not supported, so setting it would do nothing.")
+        super().__setattr__(name, value)
+
+
+class Time(metaclass=_Static):
     time: float = 0.0
     """Seconds from the first frame to this one."""
     deltaTime: float = 0.0
@@ -28,7 +36,7 @@ class Debug:
         print(f"error: {message}", file=sys.stderr, flush=True)
 
 
-class Application:
+class Application(metaclass=_Static):
     @staticmethod
     def Quit(exitCode: int = 0) -> None:
         """Ends the run once this frame is done."""

@@ -23,6 +23,7 @@ from engine.objects.component import Component
 from engine.objects.fields import Range, field_names
 from engine.objects.game_object import GameObject
 from engine.objects.transform import Transform
+from engine.rendering.components import Camera
 
 VERSION = 1
 DEFAULT_WINDOW = {"width": 640, "height": 360}
@@ -107,6 +108,11 @@ class _Builder:
         values = Values(self._objects)
         for component, name, fields in self._components:
             _fill(component, name, fields, values)
+            if isinstance(component, Camera):
+                try:
+                    component._check_lens()
+                except UserError as error:
+                    raise name.error(str(error)) from None
 
 
 def _fill(component: Component, name: Node, fields: Node | None, values: Values) -> None:

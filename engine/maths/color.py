@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
+from engine.idioms import explain_frozen
 from engine.maths.vector import clamp01
 
 
+@explain_frozen
 @dataclass(frozen=True, slots=True)
 class Color:
     r: float

@@ -8,10 +8,13 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from engine.idioms import explain_frozen
+
 Triple = Iterable[float]
 """A Vector3, or any three numbers."""
 
 
+@explain_frozen
 @dataclass(frozen=True, slots=True)
 class Vector3:
     """It is immutable, so that `transform.position.y = 1` is an error rather than a change to a copy."""

@@ -13,6 +13,8 @@ C = TypeVar("C", bound="Component")
 class Component:
     """Its annotated class attributes are its fields, which a scene file or AddComponent fills in."""
 
+    __slots__ = ()
+
     if TYPE_CHECKING:
         # All of the engine's state is behind this one name, which leaves every other name to subclasses.
         _lifecycle: "Lifecycle"

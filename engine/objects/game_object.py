@@ -21,6 +21,9 @@ MUTABLE_DEFAULTS = (list, dict, set, np.ndarray)
 
 
 class GameObject:
+    # With slots, setting a misspelt or unsupported property is an error.
+    __slots__ = ("__weakref__", "_active", "_components", "_transform", "_world", "name")
+
     def __init__(self, name: str = "New Game Object") -> None:
         """Joins the running scene, with no parent."""
         self.name = name
@@ -35,7 +38,7 @@ class GameObject:
     def CreatePrimitive(type: "PrimitiveType") -> "GameObject":
         from engine.rendering.components import MeshRenderer  # Rendering is built on this module.
 
-        primitive = GameObject(type.name)
+        primitive = GameObject(str(type))
         primitive.AddComponent(MeshRenderer, mesh=type)
         return primitive
 

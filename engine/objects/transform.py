@@ -20,6 +20,18 @@ class Space(NamedEnum):
 class Transform(Component):
     """Iterating over it gives its children."""
 
+    # With slots, setting a misspelt or unsupported property is an error.
+    __slots__ = (
+        "__weakref__",
+        "_cached_matrix",
+        "_children",
+        "_lifecycle",
+        "_parent",
+        "_position",
+        "_rotation",
+        "_scale",
+    )
+
     def __init__(self) -> None:
         self._position, self._rotation, self._scale = Vector3.zero, Quaternion.identity, Vector3.one
         self._parent: Transform | None = None

@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.errors import UserError
+from engine.errors import GraphicsError
 from engine.graphics.commands import Graphics
 from engine.graphics.device import device
 from engine.graphics.meshes import Shading, instance_rows, lit_pass
@@ -38,9 +38,14 @@ class Renderer:
     def draw(self, world: World) -> None:
         for camera in world.running(Camera):
             lifecycles = (component._lifecycle for component in camera.gameObject._components)
-            effects = [each for each in lifecycles if each.running and each.method("OnRenderImage")]
+            effects = [each for each in lifecycles if each.running and each.started and each.method("OnRenderImage")]
             targets = [*(self._between_effects[index % 2] for index in range(len(effects))), self.screen]
-            _draw_view(world, camera, targets[0])
+            try:
+                _draw_view(world, camera, targets[0])
+            except GraphicsError:
+                raise
+            except Exception as error:  # A script left something that cannot be drawn, which must not close a window.
+                world.failures.report(error, f"the {camera!r}")
             for effect, source, destination in zip(effects, targets, targets[1:], strict=False):
                 if not (effect.running and effect.call("OnRenderImage", source, destination)):
                     Graphics.Blit(source, destination)
@@ -94,11 +99,7 @@ def _view(camera: Camera) -> NDArray[np.float64]:
 
 def _projection(camera: Camera, aspect: float) -> NDArray[np.float64]:
     near, far = camera.nearClipPlane, camera.farClipPlane
-    if not (0 < near < far and 0 < camera.fieldOfView < 180):
-        raise UserError(
-            f"The {camera!r} needs 0 < nearClipPlane < farClipPlane and a fieldOfView between 0 and 180, "
-            f"not {near:g}, {far:g} and {camera.fieldOfView:g}."
-        )
+    camera._check_lens()
     zoom = 1 / math.tan(math.radians(camera.fieldOfView) / 2)
     depth = (0, 0, (far + near) / (far - near), -2 * far * near / (far - near))
     return np.array([(zoom / aspect, 0, 0, 0), (0, zoom, 0, 0), depth, (0, 0, 1, 0)])

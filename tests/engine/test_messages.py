@@ -22,6 +22,7 @@ def assert_refused(result, start, *parts):
         ("Camera: {fieldOfView: 200}", ["'200'", "to 179"]),
         ("Camera: {fieldOfView: 60,5}", ["'5'", "not a comma"]),
         ("Camera: {fieldOfView: 1, fieldOfView: 2}", ["'fieldOfView' is given twice"]),
+        ("Camera: {nearClipPlane: 9, farClipPlane: 5}", ["nearClipPlane < farClipPlane", "9, 5"]),
         ("Camera: {enabled: maybe}", ["'maybe'", "true or false"]),
         ("Camera: {backgroundColor: #ff0000}", ['"#ff0000"', "comment"]),
         ("Camera: {backgroundColor: [255, 0, 0]}", ["'[255, 0, 0]'", "from 0 to 1"]),
@@ -152,3 +153,38 @@ def test_a_callback_that_would_stay_silent_gets_a_warning(probe, play, tmp_path,
 def test_ordinary_methods_get_no_warning(probe, play):
     methods = ("Restart", "UpdateScore", "_start", "OnDisable", "Awake", "awake", "Disable", "Destroy", "Enable")
     play(probe("\n".join(f"def {name}(self): ..." for name in methods)))
+
+
+@pytest.mark.parametrize(
+    ("statement", "part"),
+    [
+        ("camera.fieldofview = 30", "Did you mean 'fieldOfView'?"),
+        ("camera.orthographic = True", "no field 'orthographic'"),
+        ("camera.fieldOfView = 'wide'", "is a number, not 'wide'"),
+        ("camera.backgroundTexture = 'sky.png'", "Texture2D.Load"),
+        ("self.transform.postion = Vector3.up", "'postion'"),
+        ("self.gameObject.active = False", "'active'"),
+        ("Time.timeScale = 0", "Time.timeScale is not supported"),
+        ("self.transform.position.y = 1", "Vector3(old.x, value, old.z)"),
+        ("self.transform.look_at(Vector3.up)", "Did you mean 'LookAt'?"),
+    ],
+)
+def test_a_line_that_could_have_no_effect_is_refused(probe, run, tmp_path, statement, part):
+    scene = probe(f"def Start(self): camera = self.GetComponent(Camera); {statement}", beside="Camera")
+    assert_refused(run(scene), f"{tmp_path / 'probe.py'}:3: ", part)
+
+
+def test_a_camera_that_cannot_draw_does_not_close_the_window(probe, play, capsys):
+    body = "def Start(self):\n    with Texture2D(1, 1) as sky: self.GetComponent(Camera).backgroundTexture = sky"
+    assert not play(probe(body, beside="Camera"), frames=3, headless=False).finished
+    assert capsys.readouterr().err.count("DisposedError in the Camera on 'Thing'") == 1
+
+
+def test_shutdown_finishes_with_nowhere_to_print(probe, play, monkeypatch, capsys):
+    def closed(text):
+        raise BrokenPipeError
+
+    player = play(probe("def OnDisable(self): 1 / 0\ndef OnDestroy(self): Debug.Log('done')"))
+    monkeypatch.setattr("sys.stderr.write", closed)
+    player.Dispose()
+    assert capsys.readouterr().out == "done\n"

@@ -4,7 +4,6 @@ from PIL import Image
 
 from engine import Atmosphere, Camera, Color, GameObject, Graphics, Light, Mesh, MeshRenderer, MonoBehaviour, Texture2D
 from engine import PrimitiveType as Shape
-from engine.errors import UserError
 from engine.graphics.gl import GL
 
 # Ten units from a narrow camera, one unit at the origin covers 16 pixels.
@@ -112,14 +111,14 @@ def test_fog_hides_what_is_far_unless_it_is_unlit(look):
     assert look()[32, 48, 0] == 255
 
 
-def test_clip_planes(look):
+def test_clip_planes(look, capsys):
     add(Shape.Quad)
     for near, far, seen in [(9, 11, True), (11, 20, False), (1, 9, False)]:
         setting(Camera).nearClipPlane, setting(Camera).farClipPlane = near, far
         assert (look() != BLUE).any() == seen
     setting(Camera).nearClipPlane = 50
-    with pytest.raises(UserError, match="nearClipPlane < farClipPlane"):
-        look()
+    look()
+    assert "nearClipPlane < farClipPlane" in capsys.readouterr().err
 
 
 def test_a_mesh_of_ones_own_is_clockwise_and_coloured(look):
