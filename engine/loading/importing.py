@@ -63,7 +63,12 @@ class _ScriptLoader(SourceFileLoader):
                 return self._behaviours_package()
             name, folder = rest, self._home_of_behaviour(rest.partition(".")[0])
         elif level or top in NEVER_SIBLINGS or not self._holds(folder, top):
-            return builtins.__import__(name, globals, locals, fromlist, level)
+            try:
+                return builtins.__import__(name, globals, locals, fromlist, level)
+            except ModuleNotFoundError as error:
+                # As in Python, a folder with no __init__.py counts only when nothing installed has its name.
+                if level or error.name != top or not (folder / top).is_dir():
+                    raise
         return builtins.__import__(name, {"__package__": _package_of(folder)}, None, fromlist, 1)
 
     def _behaviours_package(self) -> ModuleType:

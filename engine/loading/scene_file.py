@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any
 
 from engine.errors import UserError
 from engine.failures import describe
@@ -20,7 +20,7 @@ from engine.loading.values import (
     read_vector,
 )
 from engine.objects.component import Component
-from engine.objects.fields import Range, field_names
+from engine.objects.fields import Range, field_hints, field_names
 from engine.objects.game_object import GameObject
 from engine.objects.transform import Transform
 from engine.rendering.components import Camera
@@ -130,8 +130,10 @@ def _fill(component: Component, name: Node, fields: Node | None, values: Values)
         if field in given and read:
             setattr(component, field, read(given[field]))
         elif field in given:
+            hint = _field_types(kind)[field]
+            named = hint.__name__ if isinstance(hint, type) else hint
             raise given[field].error(
-                f"a scene cannot set {kind.__name__}.{field}, whose type is {_field_types(kind)[field]}. "
+                f"a scene cannot set {kind.__name__}.{field}, whose type is {named}. "
                 "Annotate it with a type such as float, list[str], Vector3 or Texture2D."
             )
         elif read and not hasattr(component, field):
@@ -143,8 +145,7 @@ def _field_types(kind: type[Component]) -> dict[str, Any]:
     for name in field_names(kind):
         if hasattr(Component, name):
             raise TypeError(f"every component already has {name!r}. Give the field another name")
-    hints = get_type_hints(kind, include_extras=True)
-    return {name: hints[name] for name in field_names(kind)}
+    return field_hints(kind)
 
 
 def _check_version(root: Node) -> None:

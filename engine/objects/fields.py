@@ -1,8 +1,10 @@
 """A component's fields: its annotated class attributes."""
 
 import inspect
+import sys
 from dataclasses import dataclass
 from functools import cache
+from typing import Any, get_type_hints
 
 
 @dataclass(frozen=True)
@@ -29,3 +31,15 @@ def annotated_names(kind: type) -> tuple[str, ...]:
 
 def field_names(kind: type) -> list[str]:
     return [name for name in annotated_names(kind) if not name.startswith("_")]
+
+
+def field_hints(kind: type) -> dict[str, Any]:
+    """Evaluates no other annotation: a private one may name what is imported only under TYPE_CHECKING."""
+    names = field_names(kind)
+    hints: dict[str, Any] = {}
+    for base in reversed(kind.__mro__):
+        if own := {name: hint for name, hint in inspect.get_annotations(base).items() if name in names}:
+            stand_in = type(base.__name__, (), {"__annotations__": own})
+            # The module is looked in first, so that a field's default does not hide the type of the same name.
+            hints |= get_type_hints(stand_in, dict(vars(base)), vars(sys.modules[base.__module__]), include_extras=True)
+    return hints

@@ -94,3 +94,8 @@ def test_files_as_windows_saves_them(probe, play, encoding):
     scene.write_bytes(scene.read_text("utf-8").replace("\n", "\r\n").encode(encoding))
     play(scene)
     assert the_probe().label == "山水 é"
+
+
+def test_a_private_annotation_is_never_evaluated(probe, play):
+    play(probe("_worker: 'OnlyForTypeCheckers'\nColor: 'Color' = Color.red", "{Color: blue}"))
+    assert the_probe().Color == Color.blue

@@ -60,3 +60,11 @@ def test_a_script_extends_the_stock_one_of_the_same_name(write, play):
     play(SCENE, frames=2, fps=2)
     assert the_spin().origin == "mine"
     assert the_spin().transform.eulerAngles.y == pytest.approx(45)
+
+
+def test_a_folder_beside_a_script_needs_no_init_file_and_hides_no_library(write, play):
+    write("my_tools/geometry.py", "ORIGIN = 'folder'")
+    write("numpy/notes.py", "")
+    write("spin.py", f"from numpy import pi\nfrom my_tools.geometry import ORIGIN\n{spin('')}Spin.origin = ORIGIN")
+    play(SCENE)
+    assert the_spin().origin == "folder"
