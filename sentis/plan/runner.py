@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -112,7 +113,7 @@ class Runner:
         while may_read or not stage.keyed:
             keyed = [data for place in sorted(stage.keyed) for data in _tensors([items[place]])]
             numbers = {data: data.numpy().copy() for data in keyed}
-            key = (stage, len(stage.keyed), *map(self._form, items), *(array.tobytes() for array in numbers.values()))
+            key = (stage, len(stage.keyed), *map(self._form, items), *(numbers[data].tobytes() for data in keyed))
             try:
                 plan = self._plans.pop(key, None) or self._build(stage, items, numbers, is_model)
             except KeyGrew:
@@ -137,14 +138,15 @@ class Runner:
     def _build(self, stage: Stage, items: Sequence[Item], numbers: dict[Data, Array], is_model: bool) -> Plan:
         inputs, layouts = [], {}
 
-        def stand_in(leaf: Data | Value) -> Value:
+        def stand_in(place: int, leaf: Data | Value) -> Value:
             if isinstance(leaf, Value):
                 return leaf
-            inputs.append(value := placeholder(leaf.shape, leaf.dtype, numbers.get(leaf)))
+            # By place: a keyed tensor may also fill a place that is not keyed, where a later run brings another.
+            inputs.append(value := placeholder(leaf.shape, leaf.dtype, numbers[leaf] if place in stage.keyed else None))
             layouts[value] = self._backend.reading_layout(leaf.layout, leaf.shape)
             return value
 
-        traced = trace(stage, [_mapped(item, stand_in) for item in items])
+        traced = trace(stage, [_mapped(item, partial(stand_in, place)) for place, item in enumerate(items)])
         if is_model and traced.next is None:
             if not all(isinstance(result, Value) for result in traced.results):
                 raise ModelError("The model gives a sequence or an empty optional. Its outputs must be tensors.")
