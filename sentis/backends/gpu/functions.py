@@ -7,6 +7,7 @@ from importlib.resources import files
 
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import BOOL, DType, held_as, is_float
+from sentis.ir.sliding import neutral_element
 
 _ANY = {
     "neg": "-{0}",
@@ -103,6 +104,8 @@ def neutral(reduction: p.Reduction, dtype: DType) -> str:
     kind = held_as(dtype).kind
     if reduction in ("add", "mul"):
         return f"{scalar_type(dtype)}({int(reduction == 'mul')})"
+    if kind == "i" and held_as(dtype).itemsize < 4:  # A 32-bit extreme would wrap to 0 or -1.
+        return str(neutral_element(reduction, held_as(dtype)))
     extremes = {"f": ("-infinity()", "infinity()"), "i": ("~0x7FFFFFFF", "0x7FFFFFFF"), "u": ("0", "-1"), "b": "01"}
     return extremes[kind][reduction == "min"]
 
