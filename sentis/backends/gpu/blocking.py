@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
+from sentis.backends.gpu.functions import has_long_loop
 from sentis.backends.gpu.primitives import Depthwise, Merge, PackedConv, PaddedMatMul, SortedScatter
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
@@ -42,8 +43,10 @@ class Blocking:
                 for x, axis in zip(value.operands, _wanted_axes(value), strict=True)
             ]
             value = apply(value.primitive, *operands, dtype=value.dtype)
-            self.axis(value)  # Asked in order, the question never recurses far.
-            return value
+            axis = self.axis(value)  # Asked in order, the question never recurses far.
+            # Inside the loop of a reduction, a function's own loop could pass the limit on an invocation's steps.
+            loops = isinstance(value.primitive, p.Map) and has_long_loop(value.primitive.function, value.dtype)
+            return copy(value, axis) if loops else value
 
         return rewrite(outputs, rule)
 

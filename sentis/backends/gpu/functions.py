@@ -100,6 +100,11 @@ def applied(function: str, operands: Sequence[str], source: DType, result: DType
     return _wrapped(_BY_KIND[held_as(source).kind][function].format(*operands), result)
 
 
+def has_long_loop(function: str, dtype: DType) -> bool:
+    """Whether its GLSL takes a step for each bit of an operand."""
+    return function == ("fmod" if is_float(dtype) else "pow")
+
+
 def neutral(reduction: p.Reduction, dtype: DType) -> str:
     kind = held_as(dtype).kind
     if reduction in ("add", "mul"):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy import float32 as f32
 from numpy import int64 as i64
-from oracle import check, noise, one_node, run
+from oracle import check, noise, one_node, parse_model, run
 
 from sentis import BackendType
 from sentis.errors import ModelError
@@ -54,3 +54,31 @@ def test_each_prefix_of_a_log_sum_keeps_its_own_scale(backend):
 def test_nonsense_is_refused(name, inputs, reason):
     with pytest.raises(ModelError, match=reason):
         run(*one_node(name, *inputs), BackendType.CPU)
+
+
+@pytest.mark.parametrize(
+    ("call", "kind", "a", "b"),
+    [
+        ("Mod<fmod = 1>", "float", abs(noise(1024, 4)) * 1e9, np.float32([0.37])),
+        ("Pow", "int32", np.ones((1024, 4), np.int32), np.full((1024, 4), 2**20, np.int32)),
+    ],
+)
+def test_a_long_sum_of_a_function_that_loops_is_not_cut_short(backend, call, kind, a, b):
+    model = parse_model(
+        f"""g ({kind}[N, M] a, {kind}[] b) => ({kind}[1, M] y) {{
+            terms = {call}(a, b)
+            y = ReduceSum<axes = [0]>(terms)
+        }}""",
+        opset=12,
+    )
+    check(model, {"a": a, "b": b}, backend)
+
+
+@pytest.mark.parametrize("place", range(4))
+def test_a_maximum_keeps_nan_wherever_it_lies(backend, place):
+    x = noise(2, 1, 4, 4)
+    x[..., place] = np.nan
+    for name, attributes in (("MaxPool", {"kernel_shape": [1, 4]}), ("ReduceMax", {}), ("ReduceMin", {})):
+        assert np.isnan(run(*one_node(name, x, **attributes), backend)[0]).all()
+    (padded,) = run(*one_node("MaxPool", x, kernel_shape=[1, 2], pads=[0, 1, 0, 1]), backend)
+    assert np.isnan(padded[..., place : place + 2]).all()
