@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sentis.ir import primitives as p
-from sentis.ir.dtypes import Array, held_as
+from sentis.ir.dtypes import Array, DType, held_as
 from sentis.ir.sliding import convolve, neutral_element, pool
 
 
@@ -49,6 +49,18 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "shift_left": np.left_shift,
     "shift_right": np.right_shift,
 }
+_BITWISE = "not and or xor shift_left shift_right"
+_REAL = "sqrt exp log expm1 log1p sigmoid sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh"
+_UNDEFINED_BY_KIND = {
+    "f": {*_BITWISE.split()},
+    "i": {*_REAL.split()},
+    "u": {*_REAL.split()},
+    "b": {*_REAL.split(), "neg", "sign", "sub", "div", "fmod", "pow", "shift_left", "shift_right"},
+}
+
+
+def is_defined(function: str, dtype: DType) -> bool:
+    return function not in _UNDEFINED_BY_KIND[held_as(dtype).kind]
 
 
 def evaluate(primitive: p.Primitive, *operands: Array) -> Array:

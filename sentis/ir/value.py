@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import BOOL, FLOAT, INT64, Array, DType, Shape, held_as, is_float
-from sentis.ir.evaluate import evaluate
+from sentis.ir.evaluate import evaluate, is_defined
 
 Operand: TypeAlias = "Value | float"
 Axes: TypeAlias = int | Sequence[int] | None
@@ -271,6 +271,10 @@ def elementwise(function: str, *operands: Operand) -> Value:
         values = [_same_type(condition)[0].astype(BOOL), *_same_type(*choices)]
     else:
         values = _same_type(*operands)
+    if function in ("floor", "ceil", "round") and not values[0].is_float:
+        return values[0]
+    if not is_defined(function, values[-1].dtype):
+        raise ValueError(f"{function!r} is not defined for {values[-1].dtype.name}; Cast its input first")
     dtype = BOOL if function in ("equal", "less", "less_equal", "isnan") else values[-1].dtype
     return apply(p.Map(function, dtype), *values, dtype=dtype)
 
@@ -293,6 +297,8 @@ def _model_type(dtype: DTypeLike) -> DType:
 
 
 def _same_type(*operands: Operand) -> list[Value]:
+    if any(operand is None or isinstance(operand, list) for operand in operands):
+        raise ValueError("an input that must be a tensor is omitted, or is a sequence")
     types = [operand.dtype for operand in operands if isinstance(operand, Value)]
     numeric = [dtype for dtype in types if dtype != BOOL]
     numeric = numeric or [_model_type(type(number)) for number in operands if not isinstance(number, Value | bool)]

@@ -71,7 +71,7 @@ class Importer:
         given = self._given_attributes(proto)
         is_standard = proto.domain in DEFAULT_DOMAINS
         if body := self.functions.get((proto.domain, proto.op_type, proto.overload)):
-            return replace(node, function=_inliner(self._function(body, given)))
+            return self._local_call(node, self._function(body, given))
         if is_standard and (found := registry.find(proto.op_type, self.opset)):
             return self._registered(node, found, given)
         if is_standard and (schema := _schema_with_body(proto.op_type, self.opset)):
@@ -83,6 +83,15 @@ class Importer:
     def _given_attributes(self, proto: NodeProto) -> dict[str, AttributeProto]:
         resolved = {a.name: self.arguments.get(a.ref_attr_name) if a.ref_attr_name else a for a in proto.attribute}
         return {name: attribute for name, attribute in resolved.items() if attribute is not None}
+
+    def _local_call(self, node: Node, body: Graph) -> Node:
+        if len(node.inputs) > len(body.inputs):
+            self.problems.append(
+                f"{node}: it has {len(node.inputs)} inputs, and its function takes {len(body.inputs)}."
+            )
+        if body.captures:
+            self.problems.append(f"{node}: its function reads {body.captures[0]!r}, which nothing in it produces.")
+        return replace(node, function=_inliner(body))
 
     def _registered(self, node: Node, found: registry.Operator, given: Mapping[str, AttributeProto]) -> Node:
         attributes = {name: self._plain(helper.get_attribute_value(attribute)) for name, attribute in given.items()}

@@ -19,13 +19,17 @@ UNROLLED_STEPS = 16
 
 @operator("If")
 def branch(condition: Value, *, then_branch: Closure, else_branch: Closure) -> Inline:
+    if condition.size != 1:
+        raise ValueError(f"its condition has {condition.size} elements instead of one")
     taken = then_branch if condition.item() else else_branch
+    _check_body(taken, inputs=0, least_outputs=1)
     return Inline(taken.graph, taken.captured)
 
 
 @operator("Loop")
 def loop(trips: Value | None = None, condition: Value | None = None, *initial: Entry, body: Closure) -> Deferred:
     carried_count = len(initial)
+    _check_body(body, inputs=2 + carried_count, least_outputs=1 + carried_count)
 
     def run(machine: Machine, trips: Any, condition: Any, *items: Any) -> list[Any]:
         carried, captured = list(items[:carried_count]), items[carried_count:]
@@ -55,6 +59,7 @@ def scan(
     scan_output_directions: Sequence[int] = (),
 ) -> Deferred:
     carried_count = len(inputs) - num_scan_inputs
+    _check_body(body, inputs=len(inputs), least_outputs=carried_count)
     output_count = len(body.graph.outputs) - carried_count
     input_axes, output_axes = scan_input_axes or [0] * num_scan_inputs, scan_output_axes or [0] * output_count
     sequences = [x.moveaxis(axis, 0) for x, axis in zip(inputs[carried_count:], input_axes, strict=True)]
@@ -161,6 +166,13 @@ _CONCAT = Graph.of(lambda parts: ir.concat(parts, 0), 1, 1)
 @cache
 def _row_picker(count: int) -> Graph:
     return Graph.of(lambda rows, *sequences: tuple(ir.take(x, rows) for x in sequences), 1 + count, count)
+
+
+def _check_body(body: Closure, inputs: int, least_outputs: int) -> None:
+    if len(body.graph.inputs) != inputs:
+        raise ValueError(f"its graph takes {len(body.graph.inputs)} input(s) where it is given {inputs}")
+    if len(body.graph.outputs) < least_outputs:
+        raise ValueError(f"its graph gives {len(body.graph.outputs)} output(s) where {least_outputs} are needed")
 
 
 def _directed(sequences: Sequence[Value], directions: Sequence[int]) -> list[Value]:

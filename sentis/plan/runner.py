@@ -63,7 +63,10 @@ class Runner:
         """Every output gets storage of its own: that of `into` where it fits, or else new."""
         self.report = RunReport()
         self._runs += 1
-        return self._run(graph, inputs, into)
+        try:
+            return self._run(graph, inputs, into)
+        except MemoryError as error:
+            raise ModelError(f"The model needs more memory than there is. Use a smaller input. {error}") from error
 
     def allocate_outputs(self, graph: Graph, inputs: Sequence[Data]) -> list[Data] | None:
         """Storage for the outputs of a later run. It computes nothing, so it gives None if shapes depend on data."""

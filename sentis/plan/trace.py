@@ -123,7 +123,7 @@ def _call(node: Node, entries: Sequence[Entry]) -> Any:
             return node.function(*inputs, **attributes)
     except ModelError:
         raise
-    except (ValueError, TypeError, IndexError, AttributeError, ArithmeticError) as error:
+    except (ValueError, TypeError, IndexError, AttributeError, ArithmeticError, MemoryError) as error:
         raise explained(node, error, inputs) from error
 
 

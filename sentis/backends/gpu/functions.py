@@ -50,7 +50,6 @@ _FLOAT = {
 }
 _SIGNED = {
     **_ANY,
-    **dict.fromkeys(("floor", "ceil", "round"), "{0}"),
     "sign": "sign({0})",
     "max": "max({0}, {1})",
     "min": "min({0}, {1})",
