@@ -25,7 +25,7 @@ def _sigmoid(x: Array) -> Array:
 def _power(base: Array, exponent: Array) -> Array:
     if base.dtype.kind == "f":
         return np.asarray(base**exponent)
-    return np.where((exponent < 0) & (abs(base) != 1), 0, base ** abs(exponent))
+    return np.asarray(np.where(exponent < 0, (abs(base) == 1) * base ** (exponent & 1), base ** exponent.clip(0)))
 
 
 _SAME_NAME = "abs sign floor ceil sqrt exp log expm1 log1p sin cos tan sinh cosh tanh isnan add fmod equal less where"

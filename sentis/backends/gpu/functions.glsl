@@ -13,26 +13,31 @@ float withSignOf(float size, float a) {
     return floatBitsToInt(a) < 0 ? -abs(size) : abs(size);
 }
 
-float maxF(float a, float b) { return a > b || isNan(a) ? a : b; }
+// Both operands are tested, or a compiler may turn what is left into max(), which drops a NaN.
+float maxF(float a, float b) { return (a > b || isNan(a)) && !isNan(b) ? a : b; }
 
-float minF(float a, float b) { return a < b || isNan(a) ? a : b; }
+float minF(float a, float b) { return (a < b || isNan(a)) && !isNan(b) ? a : b; }
 
 float sqrtF(float a) { return a < 0.0 ? notANumber() : sqrt(a); }
 
 float expF(float a) { return isNan(a) ? a : a > 88.72283 ? infinity() : exp(a); }
 
-float logF(float a) {
-    return isNan(a) || a < 0.0 ? notANumber() : a == 0.0 ? -infinity() : a > 3.4028234e38 ? a : log(a);
+// log(1 + a) for small a, where the built-in logarithm promises only an absolute error.
+float logNearOne(float a) {
+    float z = a / (2.0 + a), zz = z * z;
+    return 2.0 * z * (1.0 + zz * (1.0 / 3.0 + zz * (0.2 + zz / 7.0)));
 }
+
+float logF(float a) {
+    float ordinary = abs(a - 1.0) < 0.25 ? logNearOne(a - 1.0) : log(a);
+    return isNan(a) || a < 0.0 ? notANumber() : a == 0.0 ? -infinity() : a > 3.4028234e38 ? a : ordinary;
+}
+
+float log1pF(float a) { return abs(a) < 0.25 ? logNearOne(a) : logF(1.0 + a); }
 
 float expm1F(float a) {
     float series = a * (1.0 + a * (0.5 + a * (1.0 / 6.0 + a * (1.0 / 24.0 + a * (1.0 / 120.0 + a / 720.0)))));
     return abs(a) < 0.25 ? series : expF(a) - 1.0;
-}
-
-float log1pF(float a) {
-    float z = a / (2.0 + a), zz = z * z;
-    return abs(a) < 0.25 ? 2.0 * z * (1.0 + zz * (1.0 / 3.0 + zz * (0.2 + zz / 7.0))) : logF(1.0 + a);
 }
 
 // Hardware sines are accurate only near zero. 2 pi is taken off in three parts, so that no digits are lost.
@@ -96,11 +101,13 @@ int divU(int a, int b) { return b == 0 ? 0 : int(uint(a) / uint(b)); }
 
 int divI(int a, int b) { return divU(abs(a), abs(b)) * ((a < 0) == (b < 0) ? 1 : -1); }
 
-int powI(int a, int b) {
-    int product = b < 0 && abs(a) != 1 ? 0 : 1;
-    for (uint rest = uint(abs(b)); rest != 0u; rest >>= 1, a *= a)
+int powU(int a, int b) {
+    int product = 1;
+    for (uint rest = uint(b); rest != 0u; rest >>= 1, a *= a)
         product *= (rest & 1u) != 0u ? a : 1;
     return product;
 }
+
+int powI(int a, int b) { return b < 0 && abs(a) != 1 ? 0 : powU(a, b); }
 
 int toInt(float a) { return a >= 2147483648.0 ? 0x7FFFFFFF : int(max(a, -2147483648.0)); }

@@ -73,6 +73,7 @@ _UNSIGNED = {
     "less": "int(uint({0}) < uint({1}))",
     "less_equal": "int(uint({0}) <= uint({1}))",
     "div": "divU({0}, {1})",
+    "pow": "powU({0}, {1})",
     "fmod": "{1} == 0 ? 0 : {0} - {1} * divU({0}, {1})",
     "shift_right": "uint({1}) > 31u ? 0 : int(uint({0}) >> {1})",
 }
