@@ -15,7 +15,7 @@ from sentis.enums import BackendType, DataType
 from sentis.errors import InputError, TensorStateError
 from sentis.ir.dtypes import Array, DType, word_type
 from sentis.shapes import TensorShape
-from sentis.storage.base import TensorData
+from sentis.storage.base import TensorData, converted
 from sentis.storage.cell import Cell
 from sentis.storage.linear import CPUTensorData
 from sentis.storage.memory import Data
@@ -39,6 +39,8 @@ class Tensor(Disposable, Generic[Element]):
     def __class_getitem__(cls, element: Any) -> Any:
         if element is Any or isinstance(element, TypeVar) or not _TYPES:
             return cls
+        if np.dtype(element).kind not in "fiub":
+            raise InputError(f"A tensor holds real numbers or booleans, not {element!r}.")
         return _type_for(np.dtype(element))
 
     def __new__(cls, shape: Any, data: Any = True, *args: Any, **options: Any) -> Self:
@@ -65,7 +67,7 @@ class Tensor(Disposable, Generic[Element]):
         cell = Cell(word_type(self._dtype), sizes)
         if isinstance(data, TensorData):
             data._checked_count(TensorShape(sizes).length)
-            cell.storage = data
+            cell.storage, data._word = data, data._word or cell.word
         elif isinstance(data, bool):  # Unity's clearOnInit. Fresh zeros cost nothing, so they are given either way.
             cell.hold(Data.on_host(np.zeros(sizes, cell.word), cell.word))
         elif data is not None:
@@ -151,6 +153,10 @@ class Tensor(Disposable, Generic[Element]):
             raise ValueError("A tensor becomes an array only by a copy.")
         return np.asarray(self.DownloadToArray(), dtype)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copying and pickling give a CPU tensor with the same numbers."""
+        return type(self), (self.DownloadToArray(),)
+
     def __repr__(self) -> str:
         if self._cell is None:
             return f"{self.dataType}(disposed)"
@@ -193,18 +199,11 @@ class Tensor(Disposable, Generic[Element]):
 
     def _words(self, numbers: ArrayLike, shape: TensorShape, start: int | None = None) -> Array:
         given = np.asarray(numbers)
-        _type_for(given.dtype)
         if start is not None:
-            given = given.ravel()[start:][: shape.length]
+            given = given.ravel()[start:][: shape.length if start >= 0 else 0]
         if given.size != shape.length:
             raise InputError(f"The shape {shape} needs {shape.length} numbers, but got {given.size}.")
-        with np.errstate(all="ignore"):
-            converted = given.astype(self._dtype, order="C")
-        if not np.can_cast(given.dtype, self._dtype):
-            lost = np.isinf(converted) & np.isfinite(given) if self.dataType is DataType.Float else converted != given
-            if lost.any():
-                raise InputError(f"{given[lost].flat[0]} does not fit a {self.dataType} tensor, of {self._dtype}.")
-        return converted.astype(word_type(self._dtype), copy=False).reshape(tuple(shape))
+        return converted(given, self._dtype).astype(word_type(self._dtype), copy=False).reshape(tuple(shape))
 
 
 _TYPES: dict[DType, type[Tensor[Any]]] = {}
@@ -230,6 +229,4 @@ _TYPES.update({kind._dtype: kind for kind in (TensorShort, TensorByte)})
 
 
 def _type_for(dtype: DType) -> type[Tensor[Any]]:
-    if dtype.kind not in "fiub":
-        raise InputError(f"A tensor holds real numbers or booleans, not {dtype}.")
     return TensorFloat if dtype.kind == "f" else _TYPES.get(dtype, TensorInt)

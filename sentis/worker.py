@@ -107,6 +107,8 @@ class Worker(Disposable):
         self._last_run = runner.report
 
     def _input_cells(self, given: Sequence[Any]) -> list[Cell]:
+        if len(given) == 1 and isinstance(given[0], list | tuple):  # C# passes an array as `params`.
+            given = given[0]
         if len(given) == 1 and isinstance(given[0], Mapping):
             named = list(given[0].items())
         elif len(given) in (0, len(self._inputs)):

@@ -36,8 +36,8 @@ def word_type(dtype: DType) -> DType:
 
 
 def to_words(array: Array) -> Array:
-    """The array in its 32-bit type. A number that does not fit is an error."""
-    if array.dtype.kind in "iu" and not np.can_cast(array.dtype, INT32) and array.size:
+    """The array in its 32-bit type. A uint32 keeps its bits; any other number that does not fit is an error."""
+    if array.dtype.kind in "iu" and array.dtype != np.uint32 and not np.can_cast(array.dtype, INT32) and array.size:
         for extreme in (int(array.min()), int(array.max())):
             if not -(2**31) <= extreme < 2**31:
                 raise OverflowError(f"{extreme} does not fit the 32-bit integers that tensors hold")

@@ -11,6 +11,7 @@ from typing import BinaryIO
 from engine.errors import suggest
 from sentis.errors import InputError
 from sentis.model.model import Model
+from sentis.model.onnx_file import read_model
 from sentis.shapes import DynamicTensorShape
 
 
@@ -43,10 +44,10 @@ class ModelLoader:
         if isinstance(source, ModelAsset):
             shared = source._model
             model = Model(shared._graph, *copy.deepcopy((shared.inputs, shared.outputs)), shared.ProducerName)
-        else:
-            from sentis.model.onnx_file import read_model  # Importing onnx takes a third of a second.
-
+        elif isinstance(source, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(source, "read"):
             model = read_model(source)
+        else:
+            raise InputError(f"ModelLoader.Load takes a ModelAsset, a path, bytes or a stream, not {source!r}.")
         inputs = {entry.name: entry for entry in model.inputs}
         for name, shape in (inputShapes or {}).items():
             if name not in inputs:

@@ -20,7 +20,7 @@ class CPUTensorData(TensorData):
     backendType = BackendType.CPU
 
     def __init__(self, count: int, clearOnInit: bool = False) -> None:
-        super().__init__(flat_data(count, HOST), clearOnInit)
+        super().__init__(flat_data(count, HOST), clearOnInit, is_typed=False)
 
     @classmethod
     def Pin(cls, tensor: Tensor[Any], clearOnInit: bool = False) -> CPUTensorData:
@@ -35,7 +35,7 @@ class ComputeTensorData(TensorData):
     _buffer: ComputeBuffer | None = None
 
     def __init__(self, count: int, clearOnInit: bool = False) -> None:
-        super().__init__(flat_data(count, ROW_MAJOR_BUFFER), clearOnInit)
+        super().__init__(flat_data(count, ROW_MAJOR_BUFFER), clearOnInit, is_typed=False)
 
     @classmethod
     def Pin(cls, tensor: Tensor[Any], clearOnInit: bool = False) -> ComputeTensorData:
@@ -47,7 +47,8 @@ class ComputeTensorData(TensorData):
         """The storage itself, not a copy."""
         memory = self._data.memory
         assert isinstance(memory, BufferMemory)
-        self._buffer = self._buffer or ComputeBuffer._over(memory.buffer, self.maxCapacity, lease=memory)
+        if not (self._buffer and self._buffer.IsValid()):
+            self._buffer = ComputeBuffer._over(memory.buffer, self.maxCapacity, lease=memory)
         return self._buffer
 
     def Dispose(self) -> None:

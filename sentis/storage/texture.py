@@ -97,8 +97,6 @@ class TextureTensorData(TensorData):
         return super()._as(shape, word)
 
     def _write(self, words: Array) -> None:
-        if words.dtype != word_type(self._data.dtype):
-            raise InputError(f"A {self.dataType} texture cannot take {words.dtype} numbers. Convert them first.")
         if words.size < self.maxCapacity:
             start, words = words, self._data.words().ravel()
             words[: start.size] = start

@@ -60,8 +60,8 @@ class TextureConverter:
     @staticmethod
     def RenderToScreen(*arguments: Any, **options: Any) -> None:
         """`(tensor, transform=None)` draws the tensor's first picture over the whole screen."""
-        issue, (tensor, *others) = _issuer(arguments)
-        _render(issue, tensor, None, *others, **options)
+        issue, arguments = _issuer(arguments)
+        _render_to_screen(issue, *arguments, **options)
 
     @staticmethod
     def ToTexture(*arguments: Any, **options: Any) -> RenderTexture:
@@ -99,12 +99,12 @@ def _new_tensor(
 def _fill_tensor(
     issue: Issue, texture: Texture, tensor: Tensor[float], transform: TextureTransform | None = None
 ) -> Tensor[float]:
-    settings, cell = (transform or TextureTransform())._settings, _float_cell(tensor)
+    settings, cell = _given(transform)._settings, _float_cell(tensor)
     _prepare_fill(_checked(texture), cell, settings, may_move=False)
-    source = _Pixels(texture)
+    pixels = texture._recorded()
 
     def fill() -> None:
-        _prepare_fill(texture, cell, settings, may_move=True).run([source.data()], [cell.data()])
+        _prepare_fill(texture, cell, settings, may_move=True).run([Data.picture(pixels())], [cell.data()])
 
     issue(fill)
     return tensor
@@ -148,15 +148,19 @@ def _new_texture(
     return texture
 
 
+def _render_to_screen(issue: Issue, tensor: Tensor[float], transform: TextureTransform | None = None) -> None:
+    _render(issue, tensor, None, transform)
+
+
 def _render(
     issue: Issue, tensor: Tensor[float], renderTexture: RenderTexture | None, transform: TextureTransform | None = None
 ) -> None:
-    settings, cell = (transform or TextureTransform())._settings, _float_cell(tensor)
+    settings, cell = _given(transform)._settings, _float_cell(tensor)
     if not isinstance(target := target_or_screen(renderTexture), RenderTexture):
         raise InputError(f"A tensor can be drawn only into a RenderTexture, not into {target!r}.")
     if cell.shape is not None:
         _picture_sizes(cell.shape, settings)
-    destination = _Pixels(_checked(target))
+    destination = _checked(target)._recorded()
 
     def draw() -> None:
         data = cell.data()
@@ -164,19 +168,9 @@ def _render(
         if data.layout.medium == "host":
             data = data.moved(ROW_MAJOR_BUFFER if device().has_compute else Layout("texture", settings.axes[1]))
         plan = _render_plan(data.shape, data.layout, target.height, target.width, settings, device().limits)
-        plan.run([data] * len(plan.inputs), [destination.data()])
+        plan.run([data] * len(plan.inputs), [Data.picture(destination())])
 
     issue(draw)
-
-
-class _Pixels:
-    """A texture as a recording holds it: still there at execution, even if the texture was disposed meanwhile."""
-
-    def __init__(self, texture: Texture) -> None:
-        self._texture, self._surface = texture, texture._surface()
-
-    def data(self) -> Data:
-        return Data.picture(self._surface if self._texture._disposed else self._texture._surface())
 
 
 @lru_cache(16)
@@ -203,9 +197,17 @@ def _transform(
     """A copy of the given transform, in which the given sizes are set."""
     if isinstance(width, TextureTransform):
         transform, width = width, -1
-    result = (transform or TextureTransform())._with()
+    if not isinstance(width, int | np.integer):
+        raise InputError(f"Expected a Tensor, a TextureTransform or a width, not {type(width).__name__}.")
+    result = _given(transform)._with()
     sizes = zip((width, height, channels), result._settings.dimensions, strict=True)
     return result.SetDimensions(*(old if size == -1 else size for size, old in sizes))
+
+
+def _given(transform: TextureTransform | None) -> TextureTransform:
+    if not isinstance(transform, TextureTransform | None):
+        raise InputError(f"Settings come in a TextureTransform, not as {transform!r}. Use its Set... methods.")
+    return transform or TextureTransform()
 
 
 def _dimensions(settings: Settings, *of_source: int) -> tuple[int, ...]:
