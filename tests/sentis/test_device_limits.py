@@ -1,0 +1,128 @@
+"""Plans on devices smaller than this one, and the barriers that only hardware needs."""
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from onnx import helper
+from oracle import assert_close, check, expected, make_model, make_worker, noise, one_node, run, schedule
+
+from engine.graphics.device import device
+from engine.graphics.gl import GL
+from sentis import BackendType, ComputeTensorData, Tensor
+from sentis.backends.gpu import tuning
+from sentis.backends.gpu.shader import Shader
+from sentis.errors import ModelError
+
+
+@pytest.fixture
+def limit(monkeypatch):
+    return lambda **limits: monkeypatch.setattr(device(), "limits", replace(device().limits, **limits))
+
+
+@pytest.fixture
+def shaders(monkeypatch):
+    made, source = [], Shader.source
+    monkeypatch.setattr(Shader, "source", lambda shader, *arguments: made.append(shader) or source(shader, *arguments))
+    return made
+
+
+def residual_network():
+    nodes, weights, previous = [], {}, "x"
+    for layer in range(4):
+        weights[f"w{layer}"] = noise(6, 6, 3, 3, seed=layer) / 6
+        nodes += [
+            helper.make_node("Conv", [previous, f"w{layer}"], [f"c{layer}"], pads=[1] * 4, name=f"conv{layer}"),
+            helper.make_node("Add", [f"c{layer}", previous], [previous := f"sum{layer}"], name=f"add{layer}"),
+        ]
+    feed = {"x": noise(1, 6, 30, 30)}
+    return make_model(nodes, feed, ["sum1", previous], weights), feed
+
+
+def test_a_long_row_fits_small_textures(limit):
+    limit(texture_size=8192)
+    check(*one_node("Relu", noise(1, 20000)), BackendType.GPUPixel)
+
+
+def test_work_is_split_to_fit_the_group_limit(limit, monkeypatch):
+    limit(work_groups=2)
+    counts, dispatch = [], GL.glDispatchCompute
+    monkeypatch.setattr(GL, "glDispatchCompute", lambda *groups: counts.append(groups[0]) or dispatch(*groups))
+    check(*one_node("Relu", noise(5, 4001)), BackendType.GPUCompute)
+    assert len(counts) > 1 and max(counts) == 2
+
+
+def test_costly_work_is_split_before_a_watchdog_could_fire(gpu_backend, monkeypatch):
+    for name in ("SOFTWARE", "HARDWARE"):
+        monkeypatch.setattr(tuning, name, replace(getattr(tuning, name), call_cost=1e5))
+    model, feed = residual_network()
+    with make_worker(model, gpu_backend) as worker:
+        assert_close(schedule(worker, feed), expected(model, feed))
+        assert worker.lastRun.dispatches > 10
+
+
+def test_buffers_above_the_texel_limit_are_read_as_storage(gpu_backend, limit, shaders):
+    limit(buffer_texels=256)
+    model, feed = residual_network()
+    with make_worker(model, gpu_backend) as worker, Tensor(feed["x"]) as x:
+        ComputeTensorData.Pin(x)
+        worker.Schedule(x)
+        assert_close([worker.PeekOutput(place).DownloadToArray() for place in (0, 1)], expected(model, feed))
+    assert any(shader.loads.blocks for shader in shaders)
+
+
+@pytest.mark.parametrize("texels", [2**16, 4])
+@pytest.mark.parametrize("operator", ["Sum", "Concat"])
+def test_fusion_stops_at_the_binding_limits(gpu_backend, operator, texels, limit, shaders):
+    limit(texture_units=16, storage_bindings=8, buffer_texels=texels)
+    attributes = {"axis": 1} if operator == "Concat" else {}
+    check(*one_node(operator, *(noise(3, 5, seed=seed) for seed in range(40)), **attributes), gpu_backend)
+    assert all(len(shader.loads.sampled) <= 16 and len(shader.loads.blocks) < 8 for shader in shaders)
+
+
+def test_what_cannot_fit_is_refused_by_name(gpu_backend, limit):
+    limit(texture_size=64, storage_bytes=2**16)
+    model = make_model(
+        [helper.make_node("MatMul", ["a", "b"], ["y"], name="outer")], feed := {"a": noise(300, 1), "b": noise(1, 300)}
+    )
+    with pytest.raises(ModelError, match=r"\(300, 300\) in the model's node 'outer'.*allows"):
+        run(model, feed, gpu_backend)
+
+
+def test_an_index_out_of_range_gives_nan_on_the_gpu_and_an_error_on_the_cpu(gpu_backend):
+    case = one_node("Gather", np.float32([1, 2, 3]), np.array([2, 3, -4, 2**30]))
+    np.testing.assert_array_equal(run(*case, gpu_backend)[0], [3, np.nan, np.nan, np.nan])
+    with pytest.raises(ModelError, match="index 3"):
+        run(*case, BackendType.CPU)
+
+
+def test_a_barrier_separates_every_write_from_other_uses_of_its_buffer(monkeypatch):
+    model, feed = residual_network()
+    buffer_of, calls = {}, []
+
+    def spy(name, note):
+        real = getattr(GL, name)
+        monkeypatch.setattr(GL, name, lambda *arguments: (real(*arguments), note(*arguments))[0])
+
+    spy("glTexBuffer", lambda *call: buffer_of.update({int(GL.glGetIntegerv(GL.GL_TEXTURE_BINDING_BUFFER)): call[2]}))
+    spy("glBindBuffersBase", lambda *call: calls.append(("write", {call[3][-1]})))
+    spy("glBindTextures", lambda *call: calls.append(("read", set(call[2]))))
+    spy("glMemoryBarrier", lambda bits: calls.append(("barrier", bits)))
+    monkeypatch.setattr("sentis.storage.memory.BUFFERS._idle", [])
+    monkeypatch.setattr("sentis.storage.memory.BUFFERS._returned", deque())
+    with make_worker(model, BackendType.GPUCompute) as worker:
+        schedule(worker, feed)
+
+    read, written = set(), set()
+    for kind, what in calls:
+        if kind == "barrier":
+            assert what & GL.GL_TEXTURE_FETCH_BARRIER_BIT and what & GL.GL_SHADER_STORAGE_BARRIER_BIT
+            read, written = set(), set()
+        elif kind == "write":
+            assert not what & (read | written)
+            written |= what
+        else:
+            read |= {buffer_of[view] for view in what}
+            assert not read & written
+    assert len(calls) > 10 and calls[-1] == ("barrier", GL.GL_ALL_BARRIER_BITS)

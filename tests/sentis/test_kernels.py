@@ -1,0 +1,118 @@
+"""Each tiled kernel, with each device's tiles, against ONNX Runtime."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracle import assert_close, check, expected, make_worker, noise, one_node, parse_model, run, schedule
+
+from sentis import BackendType
+from sentis.backends.gpu import lower, tuning
+
+TILINGS = {"software": tuning.SOFTWARE, "hardware": tuning.HARDWARE}
+
+
+@pytest.fixture(
+    params=[
+        (BackendType.CPU, "software"),
+        (BackendType.GPUPixel, "software"),
+        *((BackendType.GPUCompute, name) for name in TILINGS),
+    ],
+    ids=lambda pair: f"{pair[0]}-{pair[1]}",
+)
+def tiled_backend(request, monkeypatch):
+    backend, tiling = request.param
+    for name in ("SOFTWARE", "HARDWARE"):
+        monkeypatch.setattr(tuning, name, TILINGS[tiling])
+    return backend
+
+
+@st.composite
+def convolutions(draw, operator, groups, reads):
+    rank, groups, reads, writes = draw(st.sampled_from([2, 1, 3])), draw(groups), draw(reads), draw(st.integers(1, 12))
+
+    def each_axis(low, high, count=rank):
+        return draw(st.lists(st.integers(low, high), min_size=count, max_size=count))
+
+    kernel, attributes = each_axis(1, 3), {"strides": each_axis(1, 3), "group": groups}
+    attributes |= {"pads": each_axis(0, 2, 2 * rank), "dilations": each_axis(1, 2)}
+    x = noise(draw(st.integers(1, 2)), groups * reads, *each_axis(5, 7, rank - 1), draw(st.integers(5, 24)))
+    filters = (groups * writes, reads) if operator == "Conv" else (groups * reads, writes)
+    constant = draw(st.sampled_from([(1, 2), ()]))
+    return one_node(operator, x, noise(*filters, *kernel), noise(groups * writes), constant=constant, **attributes)
+
+
+@pytest.mark.parametrize(
+    "cases",
+    [
+        convolutions("Conv", st.just(1), st.integers(1, 3)),
+        convolutions("Conv", st.just(1), st.integers(4, 13)),
+        convolutions("Conv", st.integers(2, 9), st.just(1)),
+        convolutions("Conv", st.integers(2, 3), st.integers(2, 8)),
+        convolutions("ConvTranspose", st.integers(1, 2), st.integers(1, 5)),
+    ],
+    ids=["few channels", "dense", "depthwise", "grouped", "transposed"],
+)
+@settings(max_examples=5)
+@given(data=st.data())
+def test_random_convolutions(tiled_backend, cases, data):
+    check(*data.draw(cases), tiled_backend)
+
+
+@settings(max_examples=10)
+@given(
+    sizes=st.tuples(*[st.integers(1, 21)] * 3),
+    batches=st.sampled_from([((), ()), ((2,), ()), ((2, 1), (3,))]),
+    constant=st.sampled_from([(), (0,), (1,)]),
+)
+def test_random_matrix_products(tiled_backend, sizes, batches, constant):
+    left, right = noise(*batches[0], *sizes[:2]), noise(*batches[1], *sizes[1:])
+    check(*one_node("MatMul", left, right, constant=constant), tiled_backend)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        one_node("Conv", noise(1, 3, 9, 17), noise(5, 3, 7, 7), constant=[1], pads=[3] * 4),
+        one_node("Conv", noise(1, 90, 3, 3), noise(6, 45, 1, 1), constant=[1], group=2),
+        one_node("AveragePool", noise(1, 5, 9, 9), kernel_shape=[4, 6], pads=[1, 2, 1, 2]),
+        one_node("MatMul", noise(3, 90), noise(90, 5)),
+        one_node("ScatterElements", noise(3), np.arange(20) % 3, noise(20), reduction="add"),
+    ],
+    ids=["wide kernel", "deep groups", "pool", "matmul", "scatter"],
+)
+def test_long_loops_are_split(gpu_backend, case, monkeypatch):
+    monkeypatch.setattr(lower, "MOST_LOOP_STEPS", 8)
+    check(*case, gpu_backend)
+
+
+BLOCK = """g (float[N, 6, H, W] x, float[6, 6, 3, 3] w) => (float[N, 6, H, W] y)
+    <float[6] scale = {1, 2, 3, 4, 5, 6}, float[6] shift = {6, 5, 4, 3, 2, 1},
+     int64[8] pads = {0, 0, 1, 1, 0, 0, 1, 1}> {
+    padded = Pad(x, pads)  c = Conv(padded, w)  n = BatchNormalization(c, scale, shift, shift, scale)
+    gate = Sigmoid(n)  swish = Mul(n, gate)  y = Add(swish, x) }"""
+
+
+def test_one_worker_serves_shapes_a_b_a(tiled_backend):
+    model = parse_model(BLOCK)
+    with make_worker(model, tiled_backend) as worker:
+        for seed, shape in enumerate([(1, 6, 5, 16), (2, 6, 9, 3), (1, 6, 5, 16)]):
+            feed = {"x": noise(*shape, seed=seed), "w": noise(6, 6, 3, 3, seed=seed)}
+            assert_close(schedule(worker, feed), expected(model, feed))
+
+
+def test_a_convolution_and_all_that_surrounds_it_are_one_kernel(gpu_backend):
+    with make_worker(parse_model(BLOCK), gpu_backend) as worker:
+        schedule(worker, {"x": noise(1, 6, 8, 8), "w": noise(6, 6, 3, 3)})
+        assert worker.lastRun.dispatches == 3  # The other two put the inputs into blocks of channels.
+
+
+def test_nan_in_one_channel_or_pixel_reaches_no_other(gpu_backend):
+    model = parse_model("""g (float[1, 6, 2, 5] x, float[5, 5, 1, 1] w) => (float[1, 5, 2, 5] y)
+        <int64[1] start = {0}, int64[1] end = {5}, int64[1] axis = {1}> {
+        l = Log(x)  pooled = MaxPool<kernel_shape = [1, 1]>(l)
+        kept = Slice(pooled, start, end, axis)  y = Conv(kept, w) }""")
+    x = np.abs(noise(1, 6, 2, 5))
+    x[:, 5] = x[0, 0, 1, 2] = np.nan
+    (y,) = run(model, {"x": x, "w": noise(5, 5, 1, 1)}, gpu_backend)
+    assert np.isnan(y[..., 1, 2]).all() and np.isnan(y).sum() == 5

@@ -1,0 +1,49 @@
+"""Every elementwise function in GLSL against NumPy, at the numbers where drivers go their own way."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from sentis import ir
+from sentis.backends.gpu.backend import GPUBackend
+from sentis.ir.evaluate import FUNCTIONS
+from sentis.ir.value import placeholder
+from sentis.storage.layout import ROW_MAJOR_BUFFER
+from sentis.storage.memory import Data
+
+SIZES = [0, 1e-30, 1e-6, 0.01, 0.24, 0.5, 0.999, 1, 1.5, 2, 2.5, 3, 6, 14, 40, 87, 90, 1000, np.inf]
+FLOATS = np.float32([np.nan, *SIZES, *np.negative(SIZES)])
+INTEGERS = np.array([0, 1, 2, 3, 7, 31, 32, 100, 2**24 + 1, 2**31 - 1, -1, -2, -7, -100, -(2**31)])
+BITWISE = ["and", "or", "xor", "shift_left", "shift_right"]
+BINARY = ["add", "sub", "mul", "div", "fmod", "pow", "max", "min", "equal", "less", "less_equal"]
+
+
+def assert_agrees_with_numpy(function, numbers):
+    pairs = np.array(list(itertools.product(numbers, numbers)), numbers.dtype)
+    arrays = list(pairs.T) if function in BINARY + BITWISE else [numbers]
+    inputs = [placeholder(array.shape, array.dtype) for array in arrays]
+    result = ir.elementwise(function, *inputs)
+    plan = GPUBackend("buffer").compile(dict.fromkeys(inputs, ROW_MAJOR_BUFFER), [result])
+    words = [array.astype(np.float32 if array.dtype.kind == "f" else np.int32) for array in arrays]
+    given = {x: Data.on_host(array, x.dtype).moved(ROW_MAJOR_BUFFER) for x, array in zip(inputs, words, strict=True)}
+    output = Data.empty(result.shape, result.dtype, ROW_MAJOR_BUFFER)
+    plan.run([given[x] for x in plan.inputs], [output])
+    answer = ir.elementwise(function, *map(ir.constant, arrays)).numpy()
+    if result.is_float:
+        np.testing.assert_allclose(
+            output.numpy(), answer, rtol=3e-5, atol=2e-7 if function in ("sin", "cos") else 2e-38
+        )
+    else:
+        np.testing.assert_array_equal(output.numpy(), answer)
+
+
+@pytest.mark.parametrize("function", sorted(FUNCTIONS.keys() - {*BITWISE, "not", "where"}))
+def test_floats(function):
+    assert_agrees_with_numpy(function, FLOATS)
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.uint32, np.int8, np.uint16])
+@pytest.mark.parametrize("function", [*BINARY, *BITWISE, "neg", "abs", "sign", "not"])
+def test_integers(function, dtype):
+    assert_agrees_with_numpy(function, INTEGERS.astype(dtype))
