@@ -17,11 +17,13 @@ class Pool(Generic[Key, Resource]):
         self._idle: list[tuple[Key, Resource]] = []
         # Finalizers give back at any moment and on any thread, so they never touch the list that `take` searches.
         self._returned: deque[tuple[Key, Resource]] = deque(maxlen=MOST_IDLE_RESOURCES)
+        self._returned_bytes = 0
 
     def take(self, key: Key) -> Resource:
         """Its contents are whatever its last user left."""
         while self._returned:
             self._idle.append(self._returned.popleft())
+        self._returned_bytes = 0
         for place in reversed(range(len(self._idle))):
             if self._idle[place][0] == key:
                 return self._idle.pop(place)[1]
@@ -31,4 +33,7 @@ class Pool(Generic[Key, Resource]):
         return self._make(key)
 
     def give_back(self, key: Key, resource: Resource) -> None:
-        self._returned.append((key, resource))
+        """What is not kept is freed, so disposing a large model does release its memory."""
+        if self._returned_bytes + self._size_of(key) <= MOST_IDLE_BYTES:
+            self._returned_bytes += self._size_of(key)
+            self._returned.append((key, resource))
