@@ -1,5 +1,7 @@
 """Each tiled kernel, with each device's tiles, against ONNX Runtime."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,13 +11,17 @@ from oracle import assert_close, check, expected, make_worker, noise, one_node, 
 from sentis import BackendType
 from sentis.backends.gpu import lower, tuning
 
-TILINGS = {"software": tuning.SOFTWARE, "hardware": tuning.HARDWARE}
+TILINGS = {
+    "software": replace(tuning.SOFTWARE, least_tiled_cost=0),
+    "hardware": replace(tuning.HARDWARE, least_tiled_cost=0),
+    "untiled": replace(tuning.SOFTWARE, least_tiled_cost=np.inf),
+}
 
 
 @pytest.fixture(
     params=[
-        (BackendType.CPU, "software"),
-        (BackendType.GPUPixel, "software"),
+        (BackendType.CPU, "untiled"),
+        (BackendType.GPUPixel, "untiled"),
         *((BackendType.GPUCompute, name) for name in TILINGS),
     ],
     ids=lambda pair: f"{pair[0]}-{pair[1]}",
@@ -68,6 +74,25 @@ def test_random_convolutions(tiled_backend, cases, data):
 def test_random_matrix_products(tiled_backend, sizes, batches, constant):
     left, right = noise(*batches[0], *sizes[:2]), noise(*batches[1], *sizes[1:])
     check(*one_node("MatMul", left, right, constant=constant), tiled_backend)
+
+
+@settings(max_examples=5)
+@given(
+    operator=st.sampled_from(["MaxPool", "AveragePool"]),
+    shape=st.tuples(st.integers(1, 2), st.integers(1, 9), st.integers(4, 9), st.integers(4, 21)),
+    kernel=st.tuples(st.integers(2, 4), st.integers(2, 4)),
+    stride=st.integers(1, 2),
+)
+def test_random_pools(tiled_backend, operator, shape, kernel, stride):
+    case = one_node(operator, noise(*shape), kernel_shape=kernel, strides=[stride] * 2, pads=[1, 0, 0, 1])
+    check(*case, tiled_backend)
+
+
+@pytest.mark.parametrize("shape", [(2, 5, 3, 19), (1, 8, 18, 4)])
+def test_maps_and_views(tiled_backend, shape):
+    model = parse_model("""g (float[N, C, H, W] x) => (float[N, H, V, C] y) {
+        a = Abs(x)  joined = Concat<axis = 3>(a, x)  y = Transpose<perm = [0, 2, 3, 1]>(joined) }""")
+    check(model, {"x": noise(*shape)}, tiled_backend)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 
 import numpy as np
 import onnx
@@ -10,6 +11,7 @@ from onnx.backend.test.loader import load_model_tests
 from oracle import make_worker, schedule
 
 from engine.errors import UserError
+from sentis import BackendType
 
 # A case that matches must be refused with one of our errors, so an entry goes as soon as its gap closes.
 KNOWN_GAPS = {
@@ -69,7 +71,17 @@ def run_case(case, backend):
 CASES = load_cases()
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if not matches(KNOWN_GAPS, case)], ids=lambda case: case.name)
+def cases_on_each_backend():
+    """Compiling shaders takes most of the time, so on the GPU only each operator's first cases run by default."""
+    seen = Counter()
+    for case in (case for case in CASES if not matches(KNOWN_GAPS, case)):
+        seen[operator := case.model.graph.node[-1].op_type] += 1
+        for backend in BackendType:
+            marks = [pytest.mark.exhaustive] if backend is not BackendType.CPU and seen[operator] > 2 else []
+            yield pytest.param(case, backend, marks=marks, id=f"{backend}-{case.name}")
+
+
+@pytest.mark.parametrize(("case", "backend"), list(cases_on_each_backend()))
 def test_case(case, backend):
     run_case(case, backend)
 

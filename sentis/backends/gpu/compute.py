@@ -10,13 +10,11 @@ from sentis.backends.gpu.code import Index, Point, in_lane
 from sentis.backends.gpu.functions import scalar_type, vector_type
 from sentis.backends.gpu.shader import Shader
 
-FEWEST_POINTS_TO_TILE = 2048
-
 
 class ComputeShader(Shader):
     def calls(self) -> list[Dispatch]:
         code, group_size = self.code, self.target.tuning.group_size
-        sides = self.body.tile(self.target.tuning) if self.body else self._elementwise_tile()
+        sides = self._tile_sides()
         tile = [sides.get(axis, 1) for axis in range(self.root.rank)]
         counts = [-(-size // side) for size, side in zip(self.grid, tile, strict=True)]
         first = code.number("first invocation", 0)  # The first uniform, which each call below sets for itself.
@@ -41,12 +39,15 @@ class ComputeShader(Shader):
             calls[-1].groups = min(per_call, groups - start)
         return calls
 
-    def _elementwise_tile(self) -> dict[int, int]:
-        """Several points share the cost of starting an invocation and of finding its place, where there are many."""
-        long_axes = [axis for axis, size in enumerate(self.grid) if size >= 16]
-        if not long_axes or math.prod(self.grid) < FEWEST_POINTS_TO_TILE:
+    def _tile_sides(self) -> dict[int, int]:
+        tuning = self.target.tuning
+        if math.prod(self.grid) * self.point_cost() < tuning.least_tiled_cost:
             return {}
-        return {long_axes[-1]: self.target.tuning.elementwise_points}
+        if self.body:
+            return self.body.tile(tuning)
+        # Several points share the cost of starting an invocation and of finding its place.
+        long_axes = [axis for axis, size in enumerate(self.grid) if size >= 16]
+        return dict.fromkeys(long_axes[-1:], tuning.elementwise_points)
 
     def _tile_points(self, invocation: str, tile: Sequence[int], counts: Sequence[int]) -> list[Point]:
         order = list(self.body.axis_order() if self.body else range(self.root.rank))

@@ -44,9 +44,11 @@ class Shader:
     def calls(self) -> Sequence[KernelCall]:
         raise NotImplementedError
 
+    def point_cost(self) -> int:
+        return 4 * (ELEMENTWISE_COST + (self.body.cost() if self.body else 0))
+
     def points_per_call(self) -> int:
-        cost = ELEMENTWISE_COST + (self.body.cost() if self.body else 0)
-        return int(self.target.tuning.call_cost / (4 * cost))
+        return int(self.target.tuning.call_cost / self.point_cost())
 
     def lanes_at(self, points: Sequence[Point]) -> list[list[str]]:
         """For each point, the root's elements. An axis shorter than four has fewer."""

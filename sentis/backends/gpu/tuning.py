@@ -17,6 +17,8 @@ class Tuning:
     """How many elements one invocation combines. Longer reductions go in stages."""
     call_cost: float
     """The most multiply-adds in one dispatch or draw. Windows resets a GPU that one call holds for 2 s."""
+    least_tiled_cost: float = 2**17
+    """Smaller kernels compute one point per invocation, as a tile would take longer to compile than it ever saves."""
 
 
 SOFTWARE = Tuning((8, 2), (2, 4), (8, 2), elementwise_points=4, group_size=64, reduce_steps=1024, call_cost=2e10)
