@@ -7,7 +7,6 @@ import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 from pathlib import Path
 
 from engine.errors import GraphicsError, UserError, suggest
@@ -17,6 +16,7 @@ from engine.objects.fields import Range
 from engine.player import Settings
 from engine.runner import KILLED_BY_SIGNAL, run
 from engine.stock import DEFAULT_SCENE, stock_scenes
+from engine.version import VERSION
 
 BACKENDS = ("CPU", "GPUCompute", "GPUPixel")
 FRAMES_WITH_NO_DISPLAY = 30
@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.list:
             print(*stock_scenes(), sep="\n")
         elif options.version:
-            print(f"sentis-host {version('sentis-host')}\n{_describe_device()}")
+            print(f"sentis-host {VERSION}\n{_describe_device()}")
         else:
             return _play(options)
     except UserError as error:

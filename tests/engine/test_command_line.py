@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from engine.version import VERSION
+
 SHUTDOWN = """
 def OnApplicationQuit(self): Debug.Log("OnApplicationQuit")
 def OnDisable(self): Debug.Log("OnDisable")
@@ -63,6 +65,12 @@ def test_a_bad_flag_is_refused_before_the_run(probe, run, flag, value):
 
 def test_list_names_the_stock_scenes(run):
     assert "ink_wash" in run("--list")[1].split()
+
+
+def test_version_names_the_release_and_the_device(run):
+    release, graphics = run("--version")[1].splitlines()
+    assert release == f"sentis-host {VERSION}"
+    assert "OpenGL" in graphics
 
 
 @pytest.mark.parametrize(
