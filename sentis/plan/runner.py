@@ -181,7 +181,9 @@ class Runner:
     def _entropy(self, value: Value) -> Data:
         assert isinstance(value.primitive, p.Entropy)
         seed = value.primitive.seed
-        stream = global_stream() if seed is None else self._streams.setdefault(seed, new_stream(seed))
+        if seed is not None and seed not in self._streams:
+            self._streams[seed] = new_stream(seed)
+        stream = global_stream() if seed is None else self._streams[seed]
         return Data.on_host(stream.integers(-(2**31), 2**31, value.shape, np.int32), INT32)
 
     def _results(self, plan: Plan, items: Sequence[Item], outputs: Sequence[Data], is_model: bool) -> list[Item]:

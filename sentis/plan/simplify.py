@@ -1,4 +1,4 @@
-"""Folds what surrounds a convolution into it: zero padding before, and per-channel scales and shifts after."""
+"""Folds zero padding into convolutions and summing pools, and per-channel scales and shifts into convolutions."""
 
 from collections.abc import Sequence
 from dataclasses import replace

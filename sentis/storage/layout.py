@@ -27,6 +27,12 @@ class Layout:
     def texel_shape(self, shape: Shape) -> Shape:
         return shape if self.axis is None else replaced(shape, self.axis, blocks(shape[self.axis]))
 
+    def block_axis(self, shape: Shape) -> int | None:
+        """The axis along which memory holds whole blocks. Row-major rows of whole fours are blocks already."""
+        if self == ROW_MAJOR_BUFFER and shape and shape[-1] % 4 == 0:
+            return len(shape) - 1
+        return self.axis
+
     def texel_count(self, shape: Shape) -> int:
         return math.prod(self.texel_shape(shape))
 

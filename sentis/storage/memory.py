@@ -3,7 +3,6 @@
 import math
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -112,10 +111,6 @@ class Data:
     @staticmethod
     def picture(surface: Surface) -> "Data":
         return Data((surface.height, surface.width, 4), FLOAT, PICTURE, TextureMemory(surface))
-
-    @property
-    def form(self) -> Hashable:
-        return self.shape, self.dtype, self.layout
 
     def words(self) -> Array:
         """The 32-bit numbers. Host memory is not copied."""

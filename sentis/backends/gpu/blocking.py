@@ -67,9 +67,7 @@ class Blocking:
 
     def _given(self, value: Value) -> int | None:
         layout = self._inputs.get(value)
-        if layout == Layout("buffer") and value.rank and value.shape[-1] % 4 == 0:
-            return value.rank - 1
-        return layout.axis if layout else None
+        return layout.block_axis(value.shape) if layout else None
 
     def _inherited(self, value: Value) -> int | None:
         source = value.operands[0]

@@ -59,8 +59,7 @@ class ComputeShader(Shader):
         return [tuple(map(Index.plus, corner, offsets)) for offsets in itertools.product(*map(range, tile))]
 
     def _stores_blocks(self) -> bool:
-        """A row-major output takes whole blocks too, if its rows consist of them."""
-        return self.layout.axis is not None or (self.axis == self.root.rank - 1 and self.root.shape[-1] % 4 == 0)
+        return self.axis is not None and self.axis == self.layout.block_axis(self.root.shape)
 
     def _store(self, point: Point, lanes: Sequence[str], inside: Sequence[str]) -> None:
         if self._stores_blocks():

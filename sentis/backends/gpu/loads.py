@@ -65,9 +65,7 @@ class Loads:
             return code.let("float", f"intBitsToFloat({bits})") if value.is_float else bits
         in_blocks = [axis for axis, index in enumerate(point) if index.lane is not None and value.shape[axis] > 1]
         layout = self._layouts.get(value) or Layout(self._medium, in_blocks[0] if in_blocks else None)
-        axis = layout.axis
-        if layout == Layout("buffer") and value.rank - 1 in in_blocks and value.shape[-1] % 4 == 0:
-            axis = value.rank - 1  # Such rows are blocks already.
+        axis = layout.block_axis(value.shape) if value.rank - 1 in in_blocks else layout.axis
         if axis is None:
             position = code.text(code.ravel(point, value.shape))
             if layout.medium == "buffer":

@@ -3,6 +3,7 @@ from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from sentis.backends.gpu.code import Point
+from sentis.backends.gpu.functions import vector_type
 from sentis.backends.gpu.reader import Reader
 from sentis.backends.gpu.tuning import Tuning
 from sentis.ir.value import Value
@@ -28,6 +29,10 @@ class Body(ABC):
 
     @abstractmethod
     def compute(self, points: Sequence[Point]) -> list[Lanes]: ...
+
+    def sums(self, points: Sequence[Point], start: str = "0") -> list[str]:
+        glsl_type = vector_type(self.value.dtype)
+        return [self.code.variable(glsl_type, f"{glsl_type}({start})") for _ in points]
 
 
 def lanes_of(vector: str) -> Lanes:

@@ -64,10 +64,6 @@ class Sliding(Body):
     def weight(self, point: Point, number: Index) -> str:
         return self.reader.block(self.value.operands[1], (point[1], number, ZERO), 2)
 
-    def sums(self, points: Sequence[Point], start: str = "0") -> list[str]:
-        glsl_type = vector_type(self.value.dtype)
-        return [self.code.variable(glsl_type, f"{glsl_type}({start})") for _ in points]
-
 
 class DenseConvolution(Sliding):
     @property

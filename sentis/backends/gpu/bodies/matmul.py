@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from sentis.backends.gpu.bodies.base import Body, Lanes, accumulation, fitted, lanes_of
 from sentis.backends.gpu.code import Index, Point
-from sentis.backends.gpu.functions import vector_type
 from sentis.backends.gpu.tuning import Tuning
 from sentis.storage.layout import blocks
 
@@ -19,8 +18,7 @@ class MatrixProduct(Body):
 
     def compute(self, points: Sequence[Point]) -> list[Lanes]:
         code, (left, right), last = self.code, self.value.operands, self.value.rank - 1
-        glsl_type = vector_type(self.value.dtype)
-        sums = [code.variable(glsl_type, f"{glsl_type}(0)") for _ in points]
+        sums = self.sums(points)
         for block in code.loop(code.number("blocks", blocks(left.shape[-1]))):
             depths = [Index(code.product(block.base, 4), lane) for lane in range(4)]
             for (*batch, row, column), total in zip(points, sums, strict=True):
