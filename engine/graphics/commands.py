@@ -1,7 +1,7 @@
 """Graphics, which acts at once, and CommandBuffer, which acts later."""
 
-from collections.abc import Callable
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -40,11 +40,12 @@ void main() { color = texture(source, uv); }
 """
 
 
-@runtime_checkable
 class Recordable(Protocol):
     """A worker, as far as the engine knows one."""
 
     def _record(self, commands: "CommandBuffer", *inputs: Any) -> None: ...
+    def _record_in_steps(self, commands: "CommandBuffer", *inputs: Any) -> Iterator[None]: ...
+    def _record_copy(self, commands: "CommandBuffer", output: int | str, tensor: Any) -> Any: ...
 
 
 class CommandBuffer(Disposable):
@@ -60,10 +61,15 @@ class CommandBuffer(Disposable):
 
     def ScheduleWorker(self, worker: Recordable, *inputs: Any) -> None:
         """Records a run of `worker`. Its outputs can be peeked at once, and get their values at execution."""
-        self._live_calls()
-        if not isinstance(worker, Recordable):
-            raise TypeError(f"A CommandBuffer schedules a Worker, not {worker!r}. Give the worker, then its inputs.")
-        worker._record(self, *inputs)
+        self._checked(worker)._record(self, *inputs)
+
+    def ScheduleWorkerIterable(self, worker: Recordable, *inputs: Any) -> Iterator[None]:
+        """Records a run of `worker` piece by piece: each step of the iterator adds a little more."""
+        return self._checked(worker)._record_in_steps(self, *inputs)
+
+    def CopyOutput(self, worker: Recordable, output: int | str = 0, tensor: Any = None) -> Any:
+        """Records a copy of an output of `worker` into `tensor`, or into a new tensor, and returns that tensor."""
+        return self._checked(worker)._record_copy(self, output, tensor)
 
     def ExecuteWorker(self, worker: Recordable, *inputs: Any) -> None:
         """The Sentis 1.x name of ScheduleWorker."""
@@ -77,6 +83,12 @@ class CommandBuffer(Disposable):
 
     def Dispose(self) -> None:
         self.Release()
+
+    def _checked(self, worker: Recordable) -> Recordable:
+        self._live_calls()
+        if not hasattr(worker, "_record"):
+            raise TypeError(f"A CommandBuffer schedules a Worker, not {worker!r}. Give the worker, then its inputs.")
+        return worker
 
     def _add(self, call: Callable[[], None]) -> None:
         self._live_calls().append(call)
