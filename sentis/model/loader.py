@@ -44,6 +44,7 @@ class ModelLoader:
         if isinstance(source, ModelAsset):
             shared = source._model
             model = Model(shared._graph, *copy.deepcopy((shared.inputs, shared.outputs)), shared.ProducerName)
+            model._proto = shared._proto
         elif isinstance(source, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(source, "read"):
             model = read_model(source)
         else:

@@ -31,6 +31,10 @@ def read_model(source: str | os.PathLike[str] | bytes | BinaryIO) -> Model:
         raise ModelError(f"{label} cannot be loaded: {error}") from None
 
 
+def model_from_proto(proto: onnx.ModelProto) -> Model:
+    return read_model(proto.SerializeToString())
+
+
 def _parse_file(path: Path) -> onnx.ModelProto:
     if path.suffix.lower() == ".sentis":
         raise ModelError("is in Unity's own format. Load the ONNX file that it was made from.")
@@ -62,12 +66,14 @@ def _model(proto: onnx.ModelProto, label: str) -> Model:
     def from_tensors(*tensors: Value) -> Inline:
         return Inline(graph, [tensor.astype(dtype) for tensor, dtype in zip(tensors, types, strict=True)])
 
-    return Model(
+    model = Model(
         Graph.of(from_tensors, len(declared), len(graph.outputs)),
         [Model.Input(e.name, _data_type(dtype), _shape(e)) for e, dtype in zip(declared, types, strict=True)],
         [Model.Output(entry.name, _data_type(element_type(entry.type))) for entry in proto.graph.output],
         proto.producer_name,
     )
+    model._proto = proto
+    return model
 
 
 def _drop_dangling_outputs(graph: onnx.GraphProto, label: str) -> None:
