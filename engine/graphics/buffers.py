@@ -26,12 +26,18 @@ class Buffer:
         # A four-channel view drops a tail of less than one texel.
         self.size = max(TEXEL_BYTES, size + -size % TEXEL_BYTES)
         self.handle = Handle("Buffers")
+        self.writes = 0
         self._views: dict[str, Handle] = {}
         GL.glBindBuffer(GL.GL_COPY_WRITE_BUFFER, self.handle.name)
         GL.glBufferData(GL.GL_COPY_WRITE_BUFFER, self.size, None, GL.GL_DYNAMIC_COPY)
         device().check(f"allocate a buffer of {self.size:,} bytes")
 
+    def note_write(self) -> None:
+        """Whatever may change the contents calls this, so that an earlier readback is not taken for them."""
+        self.writes += 1
+
     def write(self, values: NDArray[Any]) -> None:
+        self.note_write()
         if values.size:
             GL.glBindBuffer(GL.GL_COPY_WRITE_BUFFER, self.handle.name)
             GL.glBufferSubData(GL.GL_COPY_WRITE_BUFFER, 0, values.nbytes, values.ravel().view(np.uint8))

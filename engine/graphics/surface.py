@@ -32,6 +32,7 @@ class Surface:
             raise GraphicsError(f"A {width}x{height} texture is too large: this device allows {largest} a side.")
         self.width, self.height, self.format = width, height, pixel_format
         self.handle = Handle("Textures")
+        self.writes = 0
         self._depth = Handle("Renderbuffers") if depth else None
         self._framebuffer: Handle | None = None
         self.set_sampling(smooth=False)
@@ -50,8 +51,13 @@ class Surface:
         for name in (GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T):
             GL.glTexParameteri(GL.GL_TEXTURE_2D, name, GL.GL_CLAMP_TO_EDGE)
 
+    def note_write(self) -> None:
+        """Whatever may change the pixels calls this, so that an earlier readback is not taken for them."""
+        self.writes += 1
+
     def write(self, pixels: NDArray[Any]) -> None:
         """Fills the lowest rows from a height x width x channels array."""
+        self.note_write()
         self.bind()
         pixels = np.ascontiguousarray(pixels, self.format.dtype)
         GL.glTexSubImage2D(GL.GL_TEXTURE_2D, 0, 0, 0, pixels.shape[1], len(pixels), *self.format.transfer, pixels)
@@ -65,6 +71,7 @@ class Surface:
 
     def draw_here(self) -> None:
         """Makes the whole surface the target of later draws."""
+        self.note_write()
         if self._framebuffer is None:
             self._framebuffer = self._make_framebuffer()
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer.name)

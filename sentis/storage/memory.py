@@ -33,6 +33,10 @@ class Memory(ABC):
     @abstractmethod
     def write(self, layout: Layout, words: Array) -> None: ...
 
+    @abstractmethod
+    def note_write(self) -> None:
+        """Call it when a shader writes this memory, so that an earlier readback is not taken for its contents."""
+
 
 class HostMemory(Memory):
     def __init__(self, words: Array) -> None:
@@ -46,6 +50,9 @@ class HostMemory(Memory):
 
     def write(self, layout: Layout, words: Array) -> None:
         self.view(words.shape, words.dtype)[...] = words
+
+    def note_write(self) -> None:
+        pass
 
 
 class BufferMemory(Memory):
@@ -62,6 +69,9 @@ class BufferMemory(Memory):
 
     def write(self, layout: Layout, words: Array) -> None:
         self.buffer.write(layout.pack(words))
+
+    def note_write(self) -> None:
+        self.buffer.note_write()
 
 
 class TextureMemory(Memory):
@@ -82,6 +92,9 @@ class TextureMemory(Memory):
         texels = np.zeros((height * width, 4), words.dtype)
         texels[: len(packed), : packed.shape[1]] = packed
         self.surface.write(texels.reshape(height, width, 4))
+
+    def note_write(self) -> None:
+        self.surface.note_write()
 
 
 @dataclass(frozen=True, eq=False)
