@@ -40,6 +40,7 @@ class Player(Disposable):
         np.random.seed(seed)
         Time.time, Time.deltaTime, Time.frameCount = 0.0, 1 / settings.fps, 0
         self.world = begin_world()
+        self._frames = run_state.current().frame_loop = run_state.FrameLoop(self.world.failures.report)
         scene.build()
         self._renderer = Renderer(*settings.size or scene.size)
         self.screen = self._renderer.screen
@@ -64,7 +65,7 @@ class Player(Disposable):
             Time.deltaTime = min(elapsed, LONGEST_STEP)
             Time.time += Time.deltaTime
         Time.frameCount += 1
-        due = len(run_state.current().next_frame)
+        due = self._frames.next_frame.waiting()
         for phase in (
             self.world.start_new_components,
             lambda: self.world.broadcast("Update"),
@@ -93,11 +94,9 @@ class Player(Disposable):
         begin_world()
         run_state.reset()
 
-    def _make_deferred_calls(self, count: int) -> None:
+    def _make_deferred_calls(self, calls: list[run_state.Call]) -> None:
         """Only those that earlier frames left: what this one adds waits for the next."""
-        queue = run_state.current().next_frame
-        calls, queue[:count] = queue[:count], []
-        for call in calls:
+        for call in self._frames.next_frame.take_due(calls):
             try:
                 call()
             except Exception as error:

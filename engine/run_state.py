@@ -1,7 +1,61 @@
 """What one scene run shares with `sentis`. Standard library only, so that importing it costs nothing."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Protocol
+
+
+@dataclass(eq=False, slots=True)
+class Call:
+    callback: Callable[[], object]
+    is_due: Callable[[], bool] = lambda: True
+
+
+class CallQueue:
+    """Calls that wait for their turn. Those that are due are made in the order asked."""
+
+    def __init__(self) -> None:
+        self._calls: dict[Call, None] = {}
+
+    def add(self, call: Call) -> None:
+        self._calls[call] = None
+
+    def waiting(self) -> list[Call]:
+        return list(self._calls)
+
+    def take_due(self, calls: list[Call]) -> Iterator[Callable[[], object]]:
+        """Each leaves the queue only as it is reached, so an exception loses none of the others."""
+        # Newest first: the GPU finishes in order, so this never finds a readback done without those before it.
+        due = [call for call in reversed(calls) if call.is_due()]
+        for call in reversed(due):
+            del self._calls[call]
+            yield call.callback
+
+
+class ThreadQueue(CallQueue):
+    """One thread's calls where there is no frame loop."""
+
+    delivering = False
+    polled_by: object = None
+    """The asyncio loop that will look at it again."""
+
+
+class Reporter(Protocol):
+    def __call__(self, error: Exception, place: str) -> None: ...
+
+
+@dataclass
+class FrameLoop:
+    """A running scene, as those who wait on it see it."""
+
+    report: Reporter
+    next_frame: CallQueue = field(default_factory=CallQueue)
+    after_fixed_update: CallQueue = field(default_factory=CallQueue)
+    end_of_frame: CallQueue = field(default_factory=CallQueue)
+    time: float = 0.0
+    resuming_under: object = None
+    """While a behaviour's coroutine runs, the asyncio loop around the whole scene, as in a notebook."""
 
 
 @dataclass
@@ -10,8 +64,9 @@ class RunState:
     """The name of the backend that every worker must use."""
     seed: int | None = None
     fixed_clock: bool = False
-    next_frame: list[Callable[[], None]] = field(default_factory=list)
-    """Calls that the frame loop makes, in order, on the next frame."""
+    frame_loop: FrameLoop | None = field(default=None, repr=False)
+    """None outside a scene."""
+    thread_queues: dict[int, ThreadQueue] = field(default_factory=lambda: defaultdict(ThreadQueue), repr=False)
 
 
 _current = RunState()

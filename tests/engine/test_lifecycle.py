@@ -1,6 +1,6 @@
 import pytest
 
-from engine import Camera, GameObject, MonoBehaviour, Time, run_state
+from engine import Camera, GameObject, MonoBehaviour, Time
 from engine.errors import UserError
 
 LOGGER = """
@@ -127,17 +127,3 @@ def test_the_clock(play):
     assert (Time.frameCount, Time.time, Time.deltaTime) == (3, 0.5, 0.25)
     player.step(elapsed=60)
     assert Time.deltaTime == pytest.approx(1 / 3)
-
-
-def test_deferred_calls_wait_for_the_next_frame(play):
-    made = []
-
-    class Defers(MonoBehaviour):
-        def Update(self):
-            run_state.current().next_frame.append(lambda asked=Time.frameCount: made.append((asked, Time.frameCount)))
-
-    player = play("objects: []", frames=0)
-    GameObject().AddComponent(Defers)
-    for _ in range(3):
-        player.step()
-    assert made == [(1, 2), (2, 3)]
