@@ -24,7 +24,7 @@ ROUNDING = 1e-9
 
 
 class Awaitable(Generic[T]):
-    """Something to `await`: in a behaviour's `async def`, or under asyncio outside a scene. A coroutine can yield it."""
+    """Something to `await` or yield in a behaviour, or to `await` under asyncio outside a scene."""
 
     def __init__(
         self,
@@ -75,7 +75,7 @@ class Awaitable(Generic[T]):
                 yield self
             else:
                 future = loop.create_future()
-                _add_outside_frames(Call(lambda: future.done() or future.set_result(None), self._is_done))
+                _add_outside_frames(Call(lambda: None if future.done() else future.set_result(None), self._is_done))
                 yield from future
         return self._result()
 

@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine import run_state
+from engine.clock import Clock
 from engine.graphics.device import device_if_open
 from engine.graphics.screen import set_screen
 from engine.idioms import Disposable
+from engine.jobs import finish_jobs
 from engine.loading.scene_file import SceneFile
 from engine.objects.world import begin_world
 from engine.rendering.renderer import Renderer
+from engine.run_state import Call, CallQueue, FrameLoop
 from engine.services import Time
-
-LONGEST_STEP = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,9 @@ class Player(Disposable):
         run_state.reset(forced_backend=settings.backend, seed=seed, fixed_clock=settings.headless)
         random.seed(seed)
         np.random.seed(seed)
-        Time.time, Time.deltaTime, Time.frameCount = 0.0, 1 / settings.fps, 0
         self.world = begin_world()
-        self._frames = run_state.current().frame_loop = run_state.FrameLoop(self.world.failures.report)
+        self._frames = run_state.current().frame_loop = FrameLoop(self.world.failures.report)
+        self._clock = Clock(self._frames, settings.fps, fixed=settings.headless)
         scene.build()
         self._renderer = Renderer(*settings.size or scene.size)
         self.screen = self._renderer.screen
@@ -59,20 +60,19 @@ class Player(Disposable):
         if Time.frameCount == 0:
             self._renderer.require_driver(self.world)
             self.world.awaken()
-        elif elapsed is None:
-            Time.time = Time.frameCount / self._settings.fps
         else:
-            Time.deltaTime = min(elapsed, LONGEST_STEP)
-            Time.time += Time.deltaTime
+            self._clock.advance(elapsed)
         Time.frameCount += 1
-        due = self._frames.next_frame.waiting()
+        asked_earlier = self._frames.next_frame.waiting()  # What this frame adds waits for the next.
         for phase in (
             self.world.start_new_components,
+            self._run_fixed_steps,
             lambda: self.world.broadcast("Update"),
-            lambda: self._make_deferred_calls(due),
+            lambda: self._make_calls(self._frames.next_frame, asked_earlier),
             lambda: self.world.broadcast("LateUpdate"),
             self.world.start_new_components,
             lambda: self._renderer.draw(self.world),
+            lambda: self._make_calls(self._frames.end_of_frame),
         ):
             if not self.failed:
                 phase()
@@ -89,15 +89,23 @@ class Player(Disposable):
     def Dispose(self) -> None:
         if self.world.playing:
             self.world.shut_down()
+        finish_jobs()
         set_screen(None)
         self._renderer.release()
         begin_world()
         run_state.reset()
 
-    def _make_deferred_calls(self, calls: list[run_state.Call]) -> None:
-        """Only those that earlier frames left: what this one adds waits for the next."""
-        for call in self._frames.next_frame.take_due(calls):
+    def _run_fixed_steps(self) -> None:
+        for _ in self._clock.fixed_steps():
+            if not self.failed:
+                self.world.broadcast("FixedUpdate")
+                self._make_calls(self._frames.after_fixed_update)
+
+    def _make_calls(self, queue: CallQueue, calls: list[Call] | None = None) -> None:
+        for callback in queue.take_due(queue.waiting() if calls is None else calls):
             try:
-                call()
+                callback()
+            except SystemExit as request:
+                self.world.quit(request.code)
             except Exception as error:
-                self.world.failures.report(error, "a callback", call)
+                self.world.failures.report(error, "a callback")

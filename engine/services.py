@@ -1,25 +1,61 @@
 """Unity's static classes."""
 
 import sys
+from numbers import Real
+from time import perf_counter
 
+from engine.objects.fields import Range
 from engine.objects.world import current_world
+
+FIXED_STEP = 0.02
+TIME_SETTINGS = {"timeScale": Range(0, 100), "fixedDeltaTime": Range(0.0001, 10)}
 
 
 class _Static(type):
     def __setattr__(cls, name: str, value: object) -> None:
-        """Refuses a setting such as Time.timeScale, which nothing would read."""
+        """Refuses a setting such as Application.targetFrameRate, which nothing would read."""
         if not hasattr(cls, name):
             raise AttributeError(f"{cls.__name__}.{name} is not supported, so setting it would do nothing.")
         super().__setattr__(name, value)
 
 
-class Time(metaclass=_Static):
+class _TimeSettings(_Static):
+    def __setattr__(cls, name: str, value: object) -> None:
+        if limits := TIME_SETTINGS.get(name):
+            if not (isinstance(value, Real) and limits.low <= float(value) <= limits.high):
+                raise ValueError(f"Time.{name} is a number {limits}, not {value!r}.")
+            value = float(value)
+        super().__setattr__(name, value)
+
+
+class _RealTime:
+    def __get__(self, instance: object, owner: type["Time"]) -> float:
+        return owner.unscaledTime if owner._started_at is None else perf_counter() - owner._started_at
+
+
+class Time(metaclass=_TimeSettings):
+    """The scene's clock. A script may set timeScale and fixedDeltaTime."""
+
     time: float = 0.0
-    """Seconds from the first frame to this one."""
+    """Seconds from the first frame to this one, scaled by timeScale. In FixedUpdate it is fixedTime."""
     deltaTime: float = 0.0
-    """Seconds from the last frame to this one."""
+    """Seconds from the last frame to this one, scaled by timeScale. In FixedUpdate it is fixedDeltaTime."""
     frameCount: int = 0
     """1 during the first frame."""
+    timeScale: float = 1.0
+    """How fast time passes from the next frame on. 0 pauses FixedUpdate and WaitForSeconds, but not Update."""
+    unscaledTime: float = 0.0
+    """Seconds from the first frame to this one, whatever the timeScale."""
+    unscaledDeltaTime: float = 0.0
+    """Seconds from the last frame to this one, whatever the timeScale."""
+    fixedTime: float = 0.0
+    """The time of the latest FixedUpdate."""
+    fixedDeltaTime: float = FIXED_STEP
+    """Scaled seconds from one FixedUpdate to the next."""
+    realtimeSinceStartup = _RealTime()
+    """Real seconds since the scene was loaded. Under a fixed clock it is unscaledTime, so that runs repeat."""
+
+    _started_at: float | None = None
 
 
 class Debug:

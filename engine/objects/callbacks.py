@@ -1,17 +1,28 @@
 """The names of the callbacks, and the mistakes in a class that would keep one from running."""
 
 import warnings
+from collections.abc import Callable
 from difflib import SequenceMatcher
 from functools import cache
-from inspect import getmembers_static, isasyncgenfunction, iscoroutinefunction, isfunction, isgeneratorfunction, unwrap
+from inspect import (
+    getattr_static,
+    getmembers_static,
+    isasyncgenfunction,
+    iscoroutinefunction,
+    isfunction,
+    isgeneratorfunction,
+    signature,
+    unwrap,
+)
 
 from engine.errors import UserError
 from engine.objects.component import Component
 
 SET_UP_CALLBACKS = ("Awake", "OnEnable", "Start")
-CALLBACKS = (*SET_UP_CALLBACKS, "Update", "LateUpdate", "OnRenderImage", "OnApplicationQuit", "OnDisable", "OnDestroy")
+MAY_BE_ASYNC = (*SET_UP_CALLBACKS, "FixedUpdate", "Update", "LateUpdate")
+CALLBACKS = (*MAY_BE_ASYNC, "OnRenderImage", "OnApplicationQuit", "OnDisable", "OnDestroy")
 ONLY_IN_UNITY = (
-    *("FixedUpdate", "OnGUI", "OnPreCull", "OnPreRender", "OnPostRender", "OnRenderObject"),
+    *("OnGUI", "OnPreCull", "OnPreRender", "OnPostRender", "OnRenderObject"),
     *("OnMouse", "OnCollision", "OnTrigger"),
 )
 """How the names of Unity's other common callbacks begin."""
@@ -32,20 +43,44 @@ def check_class(kind: type[Component]) -> None:
         if name.startswith("_") or not isfunction(function):
             continue
         file, line = function.__code__.co_filename, function.__code__.co_firstlineno
-        if name not in CALLBACKS:
+        if name not in CALLBACKS or (name == "FixedUpdate" and not has_fixed_update(kind)):
             if advice := _why_never_called(name, kind):
                 message = f"{kind.__name__}.{name} is never called by the engine. {advice}"
                 warnings.warn_explicit(message, RuntimeWarning, file, line)
-        elif iscoroutinefunction(function) or isgeneratorfunction(function) or isasyncgenfunction(function):
-            # Calling it would return at once without running a line of it.
-            raise UserError(
-                f"{kind.__name__}.{name} ({file}:{line}) is a coroutine, which is not supported. "
-                "Remove its `async` or `yield`, and spread the work over calls of Update."
-            )
+        elif reason := _why_it_cannot_wait(name, function):
+            raise UserError(f"{kind.__name__}.{name} ({file}:{line}) is a coroutine, but {reason}")
+
+
+def has_fixed_update(kind: type[Component]) -> bool:
+    """A field of that name, or a method that the engine could not call, is the script's own business."""
+    method = getattr(kind, "FixedUpdate", None)
+    return callable(method) and (not isfunction(getattr_static(kind, "FixedUpdate")) or _suits_fixed_update(method))
+
+
+@cache
+def _suits_fixed_update(method: Callable[..., object]) -> bool:
+    try:
+        signature(method).bind("self")
+    except TypeError:
+        return False
+    return not _why_it_cannot_wait("FixedUpdate", unwrap(method))
+
+
+def _why_it_cannot_wait(name: str, function: Callable[..., object]) -> str:
+    """Empty for a callback that can run as it is written."""
+    if isasyncgenfunction(function):
+        return "it has both `async` and `yield`. Use `await` in place of `yield`, or remove the `async`."
+    if name not in MAY_BE_ASYNC and (iscoroutinefunction(function) or isgeneratorfunction(function)):
+        return f"{name} must finish within its call. Remove its `async` or `yield`, and wait in Start or Update."
+    if name != "Start" and isgeneratorfunction(function):
+        return "of the callbacks only Start may `yield`. Make it an `async def`, or have it call StartCoroutine."
+    return ""
 
 
 def _why_never_called(name: str, kind: type[Component]) -> str:
     """Empty for a method that does not look like a callback."""
+    if name == "FixedUpdate":
+        return "That takes no arguments, and does not `yield`."
     if name.startswith(ONLY_IN_UNITY):
         return f"The callbacks are: {', '.join(CALLBACKS)}."
     letters = name.replace("_", "").lower()

@@ -1,17 +1,19 @@
 """One component's way from Awake to OnDestroy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from inspect import iscoroutine, isgenerator
 from typing import TYPE_CHECKING
 
-from engine.objects.callbacks import SET_UP_CALLBACKS
+from engine.objects.callbacks import SET_UP_CALLBACKS, has_fixed_update
 from engine.objects.component import Component
+from engine.objects.coroutines import Coroutine, Routine, check_routine, close
 
 if TYPE_CHECKING:
     from engine.objects.game_object import GameObject
 
 
 class Lifecycle:
-    __slots__ = ("awake", "component", "enabled", "owner", "running", "set_up_failed", "started")
+    __slots__ = ("awake", "component", "coroutines", "enabled", "owner", "running", "set_up_failed", "started")
 
     def __init__(self, component: Component, owner: "GameObject") -> None:
         self.component, self.owner = component, owner
@@ -19,6 +21,8 @@ class Lifecycle:
         self.awake = self.started = self.set_up_failed = False
         self.running = False
         """True from OnEnable to OnDisable."""
+        self.coroutines: dict[Coroutine, None] = {}
+        """The unfinished ones, oldest first."""
 
     def refresh(self) -> None:
         """Makes the calls that are due after a change to `enabled`, to an object's activity or to the world's."""
@@ -26,6 +30,8 @@ class Lifecycle:
             self.awake = True
             if not self.call("Awake"):
                 self.enabled = False
+        if self.coroutines and not self._in_play():
+            self.stop_coroutines()
         should_run = self.enabled and self._in_play()
         if should_run != self.running:
             self.running = should_run
@@ -41,13 +47,45 @@ class Lifecycle:
         """Calls the callback if the component has it, and returns False if it raised."""
         if method := self.method(callback):
             try:
-                method(*arguments)
+                return self.carry_on(callback, method(*arguments))
             except (Exception, SystemExit) as error:
                 self.fail(callback, error)
                 return False
         return True
 
+    def carry_on(self, callback: str, result: object) -> bool:
+        """Starts the coroutine that a callback returned, if any, and returns False if it raised at once."""
+        if iscoroutine(result) or (callback == "Start" and isgenerator(result)):
+            return not self._run(result, callback)._failed
+        return True
+
+    def start_coroutine(self, routine: object) -> Coroutine:
+        routine = check_routine(routine)
+        if not (self.owner.activeInHierarchy and (self.awake or self.owner._world.playing)):
+            close(routine)
+            raise RuntimeError(
+                f"A coroutine cannot start on {self.owner.name!r} while that is inactive, or before its Awake. "
+                "Call SetActive(True) first, or start it on another object."
+            )
+        return self._run(routine, getattr(routine, "__name__", "StartCoroutine"))
+
+    def stop_coroutine(self, which: object) -> None:
+        if isinstance(which, Coroutine):
+            which._stop()
+        elif isinstance(which, str):
+            self.stop_coroutines(lambda each: each._name == which)
+        elif isinstance(which, Iterator) or iscoroutine(which):
+            self.stop_coroutines(lambda each: each._routine is which)
+        else:
+            raise TypeError(f"StopCoroutine takes what StartCoroutine returned or was given, not {which!r}.")
+
+    def stop_coroutines(self, chosen: Callable[[Coroutine], bool] | None = None) -> None:
+        for coroutine in list(filter(chosen, self.coroutines)):
+            coroutine._stop()
+
     def method(self, callback: str) -> Callable[..., object] | None:
+        if callback == "FixedUpdate" and not has_fixed_update(type(self.component)):
+            return None
         return getattr(self.component, callback, None)
 
     def fail(self, callback: str, error: Exception | SystemExit) -> None:
@@ -57,6 +95,14 @@ class Lifecycle:
         place = f"{type(self.component).__name__}.{callback} on {self.owner.name!r}"
         self.owner._world.failures.report(error, place, self.method(callback), knock_on=self.set_up_failed)
         self.set_up_failed |= callback in SET_UP_CALLBACKS
+
+    def _run(self, routine: Routine, name: str) -> Coroutine:
+        coroutine = Coroutine(routine, self, name)
+        self.coroutines[coroutine] = None
+        coroutine._resume()
+        if not self.owner._world.playing:  # The scene is shutting down, so there is no next frame.
+            coroutine._stop()
+        return coroutine
 
     def _in_play(self) -> bool:
         return self.owner._world.playing and self.owner.activeInHierarchy

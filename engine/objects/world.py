@@ -60,7 +60,8 @@ class World:
         for lifecycle, method in self._listeners[callback]:
             if lifecycle.running:
                 try:
-                    method()
+                    if (result := method()) is not None:
+                        lifecycle.carry_on(callback, result)
                 except (Exception, SystemExit) as error:
                     lifecycle.fail(callback, error)
 
@@ -76,6 +77,8 @@ class World:
             if lifecycle.awake and lifecycle.owner.activeInHierarchy:
                 lifecycle.call("OnApplicationQuit")
         self.playing = False
+        for lifecycle in self._lifecycles():  # First, while what their `finally` blocks use is not yet disposed.
+            lifecycle.stop_coroutines()
         for lifecycle in self._lifecycles():
             lifecycle.refresh()
         for lifecycle in self._lifecycles():

@@ -5,6 +5,7 @@ import sys
 import threading
 import traceback
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -137,7 +138,8 @@ def test_a_script_finishes_its_jobs_and_reports_those_that_nobody_waited_for():
         kept = Broken().Schedule(Slow().Schedule())
         print([name for name in ("asyncio", "numpy", "engine.objects") if name in sys.modules])
     """
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    root = Path(__file__).parents[2]
+    result = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True, check=True)
     assert result.stdout == "[]\n"
     assert result.stderr.startswith("Nothing waited for the job Broken")
     assert "line 7, in Execute" in result.stderr

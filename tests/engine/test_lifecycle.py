@@ -109,15 +109,19 @@ def test_a_failed_awake_disables_the_component(play):
     assert not GameObject().AddComponent(Broken).enabled
 
 
-def test_coroutine_callbacks_are_refused():
+def test_callbacks_that_cannot_wait_are_refused():
     class Waits(MonoBehaviour):
-        async def Start(self): ...
+        async def OnRenderImage(self, source, destination): ...
 
     class Yields(MonoBehaviour):
         def Update(self):
             yield
 
-    for kind in (Waits, Yields):
+    class Both(MonoBehaviour):
+        async def Start(self):
+            yield
+
+    for kind in (Waits, Yields, Both):
         with pytest.raises(UserError, match=r"test_lifecycle.py:\d+\) is a coroutine"):
             GameObject().AddComponent(kind)
 

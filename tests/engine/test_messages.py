@@ -76,7 +76,7 @@ def test_a_mistake_in_the_file(write, run, text, start, part):
         ("target: 'Missing'", "{}", ["'Missing'"]),
         ("transform: float", "{}", ["'transform'", "another name"]),
         ("enabled = False", "{}", ["'enabled'", "`enabled: false`"]),
-        ("async def Start(self): ...", "{}", ["probe.py:3", "coroutine"]),
+        ("async def OnDestroy(self): ...", "{}", ["probe.py:3", "coroutine"]),
         ("def Start(self) ...", "{}", ["probe.py:3: SyntaxError"]),
         ("import no_such_module", "{}", ["probe.py:3: ModuleNotFoundError"]),
         ("def __init__(self, size): ...", "{}", ["probe.py:3: TypeError", "'size'"]),
@@ -140,7 +140,7 @@ def test_with_a_window_the_scene_goes_on_and_says_it_once(probe, play, capsys):
         ("OnRenderimage", "Did you mean 'OnRenderImage'"),
         ("on_disable", "Did you mean 'OnDisable'"),
         ("OnEnabled", "Did you mean 'OnEnable'"),
-        ("FixedUpdate", "The callbacks are"),
+        ("OnGUI", "The callbacks are"),
     ],
 )
 def test_a_callback_that_would_stay_silent_gets_a_warning(probe, play, tmp_path, method, advice):
@@ -164,7 +164,9 @@ def test_ordinary_methods_get_no_warning(probe, play):
         ("camera.backgroundTexture = 'sky.png'", "Texture2D.Load"),
         ("self.transform.postion = Vector3.up", "'postion'"),
         ("self.gameObject.active = False", "'active'"),
-        ("Time.timeScale = 0", "Time.timeScale is not supported"),
+        ("Time.captureFramerate = 30", "Time.captureFramerate is not supported"),
+        ("Time.timeScale = -1", "from 0 to 100, not -1"),
+        ("Time.fixedDeltaTime = 0", "from 0.0001 to 10, not 0"),
         ("self.transform.position.y = 1", "Vector3(old.x, value, old.z)"),
         ("self.transform.look_at(Vector3.up)", "Did you mean 'LookAt'?"),
     ],

@@ -1,0 +1,183 @@
+"""Generators and `async def` calls, resumed by the frame loop."""
+
+from abc import ABC, abstractmethod
+from collections import abc, deque
+from collections.abc import Generator, Iterator
+from inspect import isroutine
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from engine import run_state
+from engine.awaitable import Awaitable, running_loop
+from engine.errors import UserError
+from engine.jobs import JobHandle
+from engine.run_state import Call, FrameLoop
+
+if TYPE_CHECKING:
+    from engine.objects.lifecycle import Lifecycle
+
+Routine: TypeAlias = Iterator[Any] | abc.Coroutine[Any, Any, Any]
+
+NO_ASYNCIO = (
+    "A scene runs on its frame loop, not on asyncio's, so asyncio's sleeps, tasks and futures cannot be awaited here. "
+    "Use Awaitable.WaitForSecondsAsync, Awaitable.NextFrameAsync, StartCoroutine or a job."
+)
+NO_LOOP_MESSAGES = ("no running event loop", "There is no current event loop")
+"""How asyncio's own refusals begin."""
+
+
+class Wait(ABC):
+    """Something that a coroutine yields. It keeps no state, so one serves any number of times."""
+
+    @abstractmethod
+    def _steps(self) -> Iterator[object]: ...
+
+
+class Coroutine:
+    """What StartCoroutine returns. Yield or `await` it to wait for its end, or give it to StopCoroutine."""
+
+    def __init__(self, routine: Routine, owner: "Lifecycle", name: str) -> None:
+        frames = run_state.current().frame_loop
+        assert frames
+        self._frames: FrameLoop = frames
+        self._routine, self._owner, self._name = routine, owner, name
+        self._stack = [routine]
+        """Each routine waits for the next."""
+        self._waiters: list[Coroutine] = []
+        self._running = self._ended = self._failed = False
+
+    def __await__(self) -> Generator[Any, None, None]:
+        if not self._ended:
+            yield self
+
+    def __repr__(self) -> str:
+        return f"<Coroutine {self._name} of {self._owner.component!r}>"
+
+    def _resume(self) -> None:
+        """Runs to the next wait. If it ends, so do those that waited for that, in a loop as chains can be long."""
+        ready = deque([self])
+        outer, self._frames.resuming_under = self._frames.resuming_under, running_loop()
+        try:
+            while ready:
+                ready += ready.popleft()._advance()
+        finally:
+            self._frames.resuming_under = outer
+
+    def _stop(self) -> None:
+        self._ended = True
+        self._owner.coroutines.pop(self, None)
+        if self._running:  # It cannot be closed until it yields.
+            return
+        while self._stack:
+            try:
+                close(self._stack.pop())
+            except (Exception, SystemExit) as error:
+                self._fail(error)
+        # Not at once, as they may be about to be stopped too.
+        for waiter in self._take_waiters():
+            self._frames.next_frame.add(Call(waiter._resume))
+
+    def _advance(self) -> list["Coroutine"]:
+        """Returns the coroutines that it has freed by ending."""
+        self._running = True
+        try:
+            self._run_until_it_waits()
+        except (Exception, SystemExit) as error:
+            self._fail(error)
+        finally:
+            self._running = False
+        freed = [] if self._stack else self._take_waiters()
+        if self._ended or not self._stack:
+            self._stop()
+        return freed
+
+    def _run_until_it_waits(self) -> None:
+        """A nested routine's result, or its exception, goes to the line that yielded it."""
+        value: object = None
+        error: BaseException | None = None
+        while self._stack and not self._ended:
+            routine = self._stack[-1]
+            try:
+                yielded = _step(routine, value, error)
+            except StopIteration as end:
+                self._stack.pop()
+                value, error = end.value, None
+            except (Exception, SystemExit) as raised:
+                self._stack.pop()
+                value, error = None, raised
+            else:
+                value = error = None
+                try:
+                    if not isinstance(routine, Iterator):
+                        self._wait_for(yielded)
+                        return
+                    if yielded is None:
+                        self._frames.next_frame.add(Call(self._resume))
+                        return
+                    self._stack.append(_as_routine(yielded))
+                except (TypeError, UserError) as refusal:
+                    error = refusal
+        if error:
+            raise error
+
+    def _wait_for(self, awaited: object) -> None:
+        if isinstance(awaited, Awaitable):
+            awaited._then(self._resume)
+        elif awaited is self:
+            raise UserError("A coroutine cannot wait for its own end.")
+        elif isinstance(awaited, Coroutine):
+            awaited._waiters.append(self)
+        else:
+            raise UserError(NO_ASYNCIO)
+
+    def _take_waiters(self) -> list["Coroutine"]:
+        waiters, self._waiters = self._waiters, []
+        return waiters
+
+    def _fail(self, error: Exception | SystemExit) -> None:
+        if isinstance(error, RuntimeError) and str(error).startswith(NO_LOOP_MESSAGES):
+            error = UserError(NO_ASYNCIO).with_traceback(error.__traceback__)
+        self._failed = True
+        self._owner.fail(self._name, error)
+
+
+def close(routine: Routine) -> None:
+    if isinstance(routine, Generator | abc.Coroutine):
+        routine.close()
+
+
+def check_routine(routine: object) -> Routine:
+    if not isinstance(routine, Iterator | abc.Coroutine):
+        raise TypeError(
+            f"StartCoroutine takes a call of a function that has `yield` or is an `async def`, not {routine!r}."
+            f"{_forgot_to_call(routine)}"
+        )
+    return routine
+
+
+def _step(routine: Routine, value: object, error: BaseException | None) -> object:
+    if isinstance(routine, Generator | abc.Coroutine):
+        return routine.send(value) if error is None else routine.throw(error)
+    if error is not None:
+        raise error
+    return next(routine)
+
+
+def _as_routine(yielded: object) -> Routine:
+    if isinstance(yielded, Wait):
+        return yielded._steps()
+    if isinstance(yielded, Awaitable | Coroutine | JobHandle):
+        return _await(yielded)
+    if isinstance(yielded, Iterator | abc.Coroutine):
+        return yielded
+    raise TypeError(
+        f"A coroutine cannot wait for {yielded!r}. Yield None for the next frame, or a wait such as WaitForSeconds(1), "
+        f"an iterator, a Coroutine, an Awaitable or a JobHandle.{_forgot_to_call(yielded)}"
+    )
+
+
+async def _await(awaitable: abc.Awaitable[object]) -> object:
+    return await awaitable
+
+
+def _forgot_to_call(thing: Any) -> str:
+    return f" Call it, as in {thing.__name__}()." if isroutine(thing) or isinstance(thing, type) else ""
