@@ -4,8 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _NAMES_BY_MODULE = {
+    "awaitable": ["Awaitable"],
     "graphics.buffers": ["ComputeBuffer"],
     "graphics.commands": ["CommandBuffer", "Graphics"],
+    "graphics.compute_shader": ["ComputeShader"],
     "graphics.textures": [
         "FilterMode",
         "RenderTexture",
@@ -14,12 +16,23 @@ _NAMES_BY_MODULE = {
         "Texture2D",
         "TextureFormat",
     ],
+    "jobs": ["IJob", "IJobParallelFor", "JobHandle"],
     "maths.color": ["Color"],
     "maths.quaternion": ["Quaternion"],
-    "maths.vector": ["Vector3"],
+    "maths.rect": ["Rect"],
+    "maths.vector": ["Vector2", "Vector3"],
     "objects.component": ["Component", "MonoBehaviour"],
+    "objects.coroutines": ["Coroutine"],
     "objects.game_object": ["GameObject"],
     "objects.transform": ["Space", "Transform"],
+    "objects.waits": [
+        "WaitForEndOfFrame",
+        "WaitForFixedUpdate",
+        "WaitForSeconds",
+        "WaitForSecondsRealtime",
+        "WaitUntil",
+        "WaitWhile",
+    ],
     "rendering.components": ["Atmosphere", "Camera", "Light", "MeshRenderer"],
     "rendering.mesh": ["Mesh"],
     "rendering.primitives": ["PrimitiveType"],
@@ -28,23 +41,37 @@ _NAMES_BY_MODULE = {
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
 if TYPE_CHECKING:
+    from engine.awaitable import Awaitable as Awaitable
     from engine.graphics.buffers import ComputeBuffer as ComputeBuffer
     from engine.graphics.commands import CommandBuffer as CommandBuffer
     from engine.graphics.commands import Graphics as Graphics
+    from engine.graphics.compute_shader import ComputeShader as ComputeShader
     from engine.graphics.textures import FilterMode as FilterMode
     from engine.graphics.textures import RenderTexture as RenderTexture
     from engine.graphics.textures import RenderTextureFormat as RenderTextureFormat
     from engine.graphics.textures import Texture as Texture
     from engine.graphics.textures import Texture2D as Texture2D
     from engine.graphics.textures import TextureFormat as TextureFormat
+    from engine.jobs import IJob as IJob
+    from engine.jobs import IJobParallelFor as IJobParallelFor
+    from engine.jobs import JobHandle as JobHandle
     from engine.maths.color import Color as Color
     from engine.maths.quaternion import Quaternion as Quaternion
+    from engine.maths.rect import Rect as Rect
+    from engine.maths.vector import Vector2 as Vector2
     from engine.maths.vector import Vector3 as Vector3
     from engine.objects.component import Component as Component
     from engine.objects.component import MonoBehaviour as MonoBehaviour
+    from engine.objects.coroutines import Coroutine as Coroutine
     from engine.objects.game_object import GameObject as GameObject
     from engine.objects.transform import Space as Space
     from engine.objects.transform import Transform as Transform
+    from engine.objects.waits import WaitForEndOfFrame as WaitForEndOfFrame
+    from engine.objects.waits import WaitForFixedUpdate as WaitForFixedUpdate
+    from engine.objects.waits import WaitForSeconds as WaitForSeconds
+    from engine.objects.waits import WaitForSecondsRealtime as WaitForSecondsRealtime
+    from engine.objects.waits import WaitUntil as WaitUntil
+    from engine.objects.waits import WaitWhile as WaitWhile
     from engine.rendering.components import Atmosphere as Atmosphere
     from engine.rendering.components import Camera as Camera
     from engine.rendering.components import Light as Light

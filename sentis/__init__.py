@@ -1,16 +1,27 @@
 """Runs ONNX models on OpenGL compute shaders, on fragment shaders or on NumPy, behind the API of Unity's Sentis."""
 
+from sentis.custom import CustomOperator
 from sentis.enums import BackendType, DataType, DeviceType
+from sentis.functional import Functional, FunctionalExtensions, FunctionalGraph, FunctionalTensor
 from sentis.model.loader import ModelAsset, ModelLoader
+from sentis.model.metadata import IONNXMetadataImportCallbackReceiver, ONNXModelMetadata
 from sentis.model.model import Model
+from sentis.model.parts import Constant, Layer
+from sentis.model.quantizer import ModelQuantizer, QuantizationType
+from sentis.model.writer import ModelWriter
 from sentis.randomness import Random
 from sentis.shapes import DynamicTensorShape, TensorShape
+from sentis.storage.interface import ITensorData
 from sentis.storage.linear import ComputeTensorData, CPUTensorData
+from sentis.storage.native import NativeTensorArray, NativeTensorArrayFromManagedArray
 from sentis.storage.texture import TextureTensorData
 from sentis.tensor import Tensor, TensorByte, TensorFloat, TensorInt, TensorShort
+from sentis.tensor_extensions import TensorExtensions
 from sentis.textures.converter import TextureConverter
+from sentis.textures.fit import TextureFit
 from sentis.textures.transform import Channel, ChannelSwizzle, CoordOrigin, TensorLayout, TextureTransform
-from sentis.worker import Worker, WorkerFactory
+from sentis.worker.static_forms import CommandBufferWorkerExtensions, WorkerFactory
+from sentis.worker.worker import Worker
 
 # Sentis 1.x names.
 BurstTensorData = CPUTensorData
@@ -22,24 +33,42 @@ __all__ = [
     "CPUTensorData",
     "Channel",
     "ChannelSwizzle",
+    "CommandBufferWorkerExtensions",
     "ComputeTensorData",
+    "Constant",
     "CoordOrigin",
+    "CustomOperator",
     "DataType",
     "DeviceType",
     "DynamicTensorShape",
+    "Functional",
+    "FunctionalExtensions",
+    "FunctionalGraph",
+    "FunctionalTensor",
+    "IONNXMetadataImportCallbackReceiver",
+    "ITensorData",
     "IWorker",
+    "Layer",
     "Model",
     "ModelAsset",
     "ModelLoader",
+    "ModelQuantizer",
+    "ModelWriter",
+    "NativeTensorArray",
+    "NativeTensorArrayFromManagedArray",
+    "ONNXModelMetadata",
+    "QuantizationType",
     "Random",
     "Tensor",
     "TensorByte",
+    "TensorExtensions",
     "TensorFloat",
     "TensorInt",
     "TensorLayout",
     "TensorShape",
     "TensorShort",
     "TextureConverter",
+    "TextureFit",
     "TextureTensorData",
     "TextureTransform",
     "Worker",

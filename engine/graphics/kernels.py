@@ -37,6 +37,14 @@ class KernelCall:
     def run(self) -> None:
         raise NotImplementedError
 
+    @property
+    def parts(self) -> int:
+        """Into how many pieces the call can be cut."""
+        raise NotImplementedError
+
+    def run_parts(self, parts: range) -> None:
+        raise NotImplementedError
+
     def _prepare(self) -> None:
         GL.glUseProgram(self.program.name)
         GL.glUniform4iv(self._numbers_location, self._vectors, self._numbers)
@@ -45,7 +53,9 @@ class KernelCall:
 
 
 class Dispatch(KernelCall):
-    groups = 0
+    """Its first number is that of its first invocation."""
+
+    groups = group_size = 0
     waits = False
     """Whether it touches memory that a dispatch since the last barrier wrote, or writes what one read."""
 
@@ -56,6 +66,18 @@ class Dispatch(KernelCall):
         if self._textures:
             GL.glBindTextures(0, len(self._textures), self._textures)
         GL.glDispatchCompute(self.groups, 1, 1)
+
+    @property
+    def parts(self) -> int:
+        return self.groups
+
+    def run_parts(self, parts: range) -> None:
+        whole = first, _ = self._numbers[0], self.groups
+        self._numbers[0], self.groups = first + parts.start * self.group_size, len(parts)
+        try:
+            self.run()
+        finally:
+            self._numbers[0], self.groups = whole
 
 
 class Draw(KernelCall):
@@ -70,6 +92,18 @@ class Draw(KernelCall):
             GL.glActiveTexture(GL.GL_TEXTURE0 + unit)
             GL.glBindTexture(target, texture)
         draw_full_screen()
+
+    @property
+    def parts(self) -> int:
+        return self.region[3]
+
+    def run_parts(self, parts: range) -> None:
+        whole = left, bottom, width, _ = self.region
+        self.region = (left, bottom + parts.start, width, len(parts))
+        try:
+            self.run()
+        finally:
+            self.region = whole
 
 
 def publish_dispatches() -> None:

@@ -6,7 +6,7 @@ from engine.graphics.device import device
 from sentis.backends.cpu import CPUBackend
 from sentis.backends.gpu.backend import GPUBackend
 from sentis.callers import warn
-from sentis.enums import BackendType
+from sentis.enums import BackendType, DeviceType
 from sentis.plan.backend import Backend
 
 
@@ -19,6 +19,12 @@ def best_available() -> tuple[BackendType, str]:
     if gpu.has_compute:
         return BackendType.GPUCompute, ""
     return BackendType.GPUPixel, "It needs OpenGL 4.4, and this driver has {}.{}.".format(*gpu.version)
+
+
+def best_for(kind: DeviceType) -> BackendType:
+    if kind is DeviceType.CPU:
+        return BackendType.CPU
+    return BackendType.GPUCompute if best_available()[0] is BackendType.GPUCompute else BackendType.GPUPixel
 
 
 def choose(wanted: BackendType) -> BackendType:

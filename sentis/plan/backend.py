@@ -1,10 +1,12 @@
 """What the runner asks of a backend."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Protocol
 
 from sentis.ir import Value
 from sentis.ir.dtypes import Shape
+from sentis.plan.work import RunParts, Work
 from sentis.storage.layout import Layout
 from sentis.storage.memory import Data
 
@@ -17,9 +19,18 @@ class Executable(Protocol):
 
     def run(self, inputs: Sequence[Data], outputs: Sequence[Data]) -> None: ...
 
+    def work(self) -> list[Work]:
+        """Its kernels, in running order."""
+
+    def in_parts(self, inputs: Sequence[Data], outputs: Sequence[Data]) -> AbstractContextManager[list[RunParts]]:
+        """A run that the caller makes inside the block, through one function for each kernel."""
+
 
 class Backend(Protocol):
     def reading_layout(self, layout: Layout, shape: Shape) -> Layout:
         """The layout in which it reads a tensor that now has `layout`."""
 
     def compile(self, inputs: Mapping[Value, Layout], outputs: Sequence[Value]) -> Executable: ...
+
+    def finish(self) -> None:
+        """Waits until all work that was issued is done."""

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from sentis.errors import ModelError
@@ -62,6 +62,8 @@ class Trace:
     """The graph's outputs; or the next stage's variables, with the deferred operator's operands in place of its own."""
     next: Stage | None = None
     deferred: tuple[Node, Deferred] | None = None
+    share: float = 1.0
+    """The fraction of the stage's nodes that come before the cut."""
 
 
 class KeyGrew(Exception):
@@ -70,17 +72,18 @@ class KeyGrew(Exception):
 
 def trace(stage: Stage, arguments: Sequence[Entry]) -> Trace:
     names = {**stage.known, **dict(zip(stage.variables, arguments, strict=True))}
-    pending = deque(stage.steps)
+    pending, called = deque(stage.steps), 0
     while pending:
-        step = pending.popleft()
+        step, share = pending.popleft(), called / (called + len(pending) + 1)
+        called += 1
         try:
             result = _call(step.node, [names[name] if name[1] else None for name in step.inputs])
         except NeedsNumbers as need:
             _key_if_small(stage, arguments, need.value)
-            return _cut_for_numbers(stage, names, [step, *pending], need.value)
+            return replace(_cut_for_numbers(stage, names, [step, *pending], need.value), share=share)
         if isinstance(result, Deferred):
             cut = _cut(stage, names, pending, step.outputs)
-            return Trace([*cut.results, *result.operands], cut.next, (step.node, result))
+            return Trace([*cut.results, *result.operands], cut.next, (step.node, result), share)
         if isinstance(result, Inline):
             inner = Stage.start(result.graph)
             names |= {**inner.known, **dict(zip(inner.variables, result.arguments, strict=True))}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from oracle import assert_close, check, expected, make_worker, noise, parse_model, schedule
 
-from sentis.plan import runner
+from sentis.plan import cache
 
 BRANCH = """g (float[N] x) => (float[M] y) <float zero = {0}> {
     total = ReduceSum<keepdims = 0>(x)  positive = Greater(total, zero)
@@ -25,8 +25,8 @@ def assert_runs_agree(text, backend, feeds):
 
 @pytest.fixture
 def traces(monkeypatch):
-    calls, trace = [], runner.trace
-    monkeypatch.setattr(runner, "trace", lambda *arguments: calls.append(arguments) or trace(*arguments))
+    calls, trace = [], cache.trace
+    monkeypatch.setattr(cache, "trace", lambda *arguments: calls.append(arguments) or trace(*arguments))
     return calls
 
 

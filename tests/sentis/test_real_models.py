@@ -2,10 +2,11 @@
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
-from oracle import expected, schedule
+from oracle import assert_close, expected, noise, schedule
 
-from sentis import DataType, ModelLoader, Worker
+from sentis import DataType, ModelLoader, Tensor, Worker
 
 MODELS = ["blazeface", "fastestdet", "mnist-8", "mlagents-lstm", "dtln-1", "godot-ballchase"]
 
@@ -21,3 +22,16 @@ def test_model(test_data, name, backend):
             assert result.shape == answer.shape
             assert np.linalg.norm(result - answer) <= 1e-4 * np.linalg.norm(answer)
         assert worker.lastRun.hostOps == []
+
+
+def test_a_denoiser_carries_its_peeked_state_over_many_steps(test_data, backend):
+    path = test_data / "models" / "dtln-1.onnx"
+    session = onnxruntime.InferenceSession(path)
+    state = np.zeros((1, 2, 128, 2), np.float32)
+    with Worker(ModelLoader.Load(path), backend) as worker, Tensor(state) as zeros:
+        for step in range(200):
+            spectrum = np.abs(np.fft.rfft(0.1 * noise(1, 1, 512, seed=step))).astype(np.float32)
+            mask, state = session.run(None, {"input_2": spectrum, "input_3": state})
+            with Tensor(spectrum) as block:
+                worker.Schedule(block, worker.PeekOutput(1) if step else zeros)
+            assert_close([np.asarray(worker.PeekOutput(place)) for place in range(2)], [mask, state])

@@ -1,18 +1,21 @@
 """The NumPy backend. Images keep their [batch, channels, ...] shape but lie channels-last in memory."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from sentis.backends.cpu import bands
 from sentis.errors import ModelError
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import Array, Shape, held_as, to_words
 from sentis.ir.evaluate import FUNCTIONS, evaluate
 from sentis.ir.value import Value
 from sentis.plan.rewrite import in_order, is_computed, is_weight, use_counts
+from sentis.plan.work import RunParts, Work, kind_of, multiply_adds, nodes_of
 from sentis.storage.layout import HOST, Layout
 from sentis.storage.memory import Data
 
@@ -23,6 +26,24 @@ class Call:
     operands: tuple[Value, ...]
     result: Value
     last_use_of: tuple[Value, ...]
+
+    def run(self, arrays: dict[Value, Array]) -> None:
+        arrays[self.result] = self.function(*[arrays[operand] for operand in self.operands])
+        self._release(arrays)
+
+    def run_parts(self, arrays: dict[Value, Array], parts: range) -> int:
+        with _computing():
+            if len(parts) == bands.count(self.result):
+                self.run(arrays)
+            else:
+                bands.compute(self.result, arrays, parts)
+                if parts.stop == bands.count(self.result):
+                    self._release(arrays)
+        return 0
+
+    def _release(self, arrays: dict[Value, Array]) -> None:
+        for value in self.last_use_of:
+            del arrays[value]
 
 
 @dataclass
@@ -35,17 +56,29 @@ class CPUExecutable:
     dispatches = 0
 
     def run(self, inputs: Sequence[Data], outputs: Sequence[Data]) -> None:
-        arrays = {**self.weights, **{value: data.numpy() for value, data in zip(self.inputs, inputs, strict=True)}}
-        try:
-            with np.errstate(all="ignore"):
-                for call in self.calls:
-                    arrays[call.result] = call.function(*[arrays[operand] for operand in call.operands])
-                    for value in call.last_use_of:
-                        del arrays[value]
+        arrays = self._arrays(inputs)
+        with _computing():
+            for call in self.calls:
+                call.run(arrays)
+        self._deliver(arrays, outputs)
+
+    def work(self) -> list[Work]:
+        values = [call.result for call in self.calls]
+        return [Work(nodes_of([x]), kind_of(x), x.shape, multiply_adds(x), bands.count(x)) for x in values]
+
+    @contextmanager
+    def in_parts(self, inputs: Sequence[Data], outputs: Sequence[Data]) -> Iterator[list[RunParts]]:
+        arrays = self._arrays(inputs)
+        yield [partial(call.run_parts, arrays) for call in self.calls]
+        self._deliver(arrays, outputs)
+
+    def _arrays(self, inputs: Sequence[Data]) -> dict[Value, Array]:
+        return {**self.weights, **{value: data.numpy() for value, data in zip(self.inputs, inputs, strict=True)}}
+
+    def _deliver(self, arrays: Mapping[Value, Array], outputs: Sequence[Data]) -> None:
+        with _computing():
             for value, data in zip(self.outputs, outputs, strict=True):
                 data.write(to_words(arrays[value]))
-        except (IndexError, OverflowError) as error:
-            raise ModelError(f"The model cannot run on these inputs: {error}.") from None
 
 
 class CPUBackend:
@@ -69,11 +102,23 @@ class CPUBackend:
         read = [value for value in order if value in inputs and not value.known]
         return CPUExecutable(read, outputs, [HOST] * len(outputs), weights, calls)
 
+    def finish(self) -> None:
+        """NumPy has nothing in flight."""
+
     def _weight(self, value: Value, channels_last: bool) -> Array:
         if value not in self._weights:
             array = value.numpy()
             self._weights[value] = np.moveaxis(np.moveaxis(array, 1, -1).copy(), -1, 1) if channels_last else array
         return self._weights[value]
+
+
+@contextmanager
+def _computing() -> Iterator[None]:
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except (IndexError, OverflowError) as error:
+        raise ModelError(f"The model cannot run on these inputs: {error}.") from None
 
 
 def _function(value: Value, spare: Sequence[int]) -> Callable[..., Array]:

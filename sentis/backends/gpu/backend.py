@@ -69,8 +69,11 @@ class GPUBackend:
         executable = GPUExecutable(read, results, [layouts.get(value, Layout(target.medium)) for value in results])
         for kernel in kernels:
             wrapper = ComputeShader if layouts[kernel.root].medium == "buffer" else PixelShader
-            executable.add(wrapper(kernel, layouts, axes, target), memory_of)
+            executable.add(kernel, wrapper(kernel, layouts, axes, target), memory_of)
         return executable
+
+    def finish(self) -> None:
+        device().finish()
 
     def _most_reads(self, outputs: Sequence[Value]) -> int:
         """How many values one kernel may load. Each can take two bindings, for blocks and for single elements."""

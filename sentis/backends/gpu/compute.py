@@ -36,7 +36,7 @@ class ComputeShader(Shader):
         for start in range(0, groups, per_call):
             numbers = [start * group_size, *code.numbers[1:]]
             calls.append(Dispatch(program, numbers, len(self.loads.sampled), len(self.loads.blocks) + 1))
-            calls[-1].groups = min(per_call, groups - start)
+            calls[-1].groups, calls[-1].group_size = min(per_call, groups - start), group_size
         return calls
 
     def _tile_sides(self) -> dict[int, int]:

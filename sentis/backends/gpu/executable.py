@@ -1,12 +1,17 @@
 """A plan as a flat list of prebound calls. Only the inputs and outputs are bound anew for each run."""
 
-from collections.abc import Callable, Hashable, Sequence
+import math
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
 from engine.graphics.kernels import Dispatch, Draw, KernelCall, flush, publish_dispatches
 from sentis.backends.gpu.shader import Shader
-from sentis.ir.value import Value
+from sentis.ir.value import Value, walk
+from sentis.plan.fuse import Kernel
+from sentis.plan.rewrite import is_computed, is_weight
+from sentis.plan.work import RunParts, Work, kind_of, nodes_of
 from sentis.storage.layout import Layout
 from sentis.storage.memory import BufferMemory, Data, Memory, TextureMemory
 
@@ -18,6 +23,8 @@ class GPUExecutable:
     output_layouts: Sequence[Layout]
     dispatches: int = 0
     _steps: list[Callable[[], None]] = field(default_factory=list)
+    _kernels: list[tuple[Kernel, int, Sequence[KernelCall]]] = field(default_factory=list)
+    """Each with its cost and its calls."""
     _slots: list[tuple[Value, Callable[[Memory], None]]] = field(default_factory=list)
     _prebound: list[tuple[Value, Memory]] = field(default_factory=list)
     """Keeps weights in the worker's cache, and intermediates out of the pool."""
@@ -25,7 +32,7 @@ class GPUExecutable:
     _written: set[Hashable] = field(default_factory=set)
     """What dispatches have touched since the last barrier."""
 
-    def add(self, shader: Shader, memory_of: Callable[[Value, Layout], Memory | None]) -> None:
+    def add(self, kernel: Kernel, shader: Shader, memory_of: Callable[[Value, Layout], Memory | None]) -> None:
         """`memory_of` gives None for an input or an output."""
         calls, sampled, blocks = shader.calls(), shader.loads.sampled, shader.loads.blocks
         for call in calls:
@@ -42,18 +49,36 @@ class GPUExecutable:
                     self._slots.append((value, bind))
             self._steps += [call.run] if len(calls) == 1 else [call.run, flush]
         self.dispatches += len(calls)
+        self._kernels.append((kernel, math.prod(shader.grid) * shader.point_cost(), calls))
         if isinstance(calls[0], Dispatch):
             *read, written = (memory_of(value, layout) or value for value, layout, _ in bindings)
             calls[0].waits = self._is_hazard(set(read), written)
 
     def run(self, inputs: Sequence[Data], outputs: Sequence[Data]) -> None:
+        self._bind(inputs, outputs)
+        for step in self._steps:
+            step()
+        self._publish(outputs)
+
+    def work(self) -> list[Work]:
+        return [_work(*entry) for entry in self._kernels]
+
+    @contextmanager
+    def in_parts(self, inputs: Sequence[Data], outputs: Sequence[Data]) -> Iterator[list[RunParts]]:
+        self._bind(inputs, outputs)
+        yield [partial(_run_parts, calls) for _, _, calls in self._kernels]
+        self._publish(outputs)
+
+    def _bind(self, inputs: Sequence[Data], outputs: Sequence[Data]) -> None:
         given = dict(zip([*self.inputs, *self.outputs], [*inputs, *outputs], strict=True))
         for value, bind in self._slots:
             bind(given[value].memory)
-        for step in self._steps:
-            step()
+
+    def _publish(self, outputs: Sequence[Data]) -> None:
         if self._written:
             publish_dispatches()
+        for data in outputs:
+            data.memory.note_write()
 
     def _is_hazard(self, read: set[Hashable], written: Hashable) -> bool:
         is_hazard = bool(read & self._written) or written in self._read or written in self._written
@@ -62,6 +87,25 @@ class GPUExecutable:
         self._read |= read
         self._written.add(written)
         return is_hazard
+
+
+def _work(kernel: Kernel, cost: int, calls: Sequence[KernelCall]) -> Work:
+    inside = walk([kernel.root], lambda value: value in kernel.reads or is_weight(value))
+    nodes = nodes_of(value for value in inside if is_computed(value) and value not in kernel.reads)
+    kind = kind_of(kernel.anchor) if kernel.anchor is not None else "elementwise"
+    return Work(nodes, kind, kernel.root.shape, cost, sum(call.parts for call in calls))
+
+
+def _run_parts(calls: Sequence[KernelCall], parts: range) -> int:
+    """The parts of a kernel are those of its calls, one after another."""
+    first, made = 0, 0
+    for call in calls:
+        if own := range(max(parts.start - first, 0), min(parts.stop - first, call.parts)):
+            call.run_parts(own)
+            flush()
+            made += 1
+        first += call.parts
+    return made
 
 
 def _sample(call: KernelCall, unit: int, texel_format: str, memory: Memory) -> None:

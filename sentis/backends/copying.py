@@ -1,0 +1,33 @@
+"""Copies of tensors that never leave the device."""
+
+from functools import lru_cache
+
+from engine.graphics.device import Limits, device
+from sentis.backends.gpu.backend import GPUBackend
+from sentis.backends.gpu.executable import GPUExecutable
+from sentis.ir.dtypes import DType, Shape, word_type
+from sentis.ir.value import placeholder
+from sentis.storage.layout import Layout
+from sentis.storage.memory import Data
+
+
+def copy_of(data: Data) -> Data:
+    result = Data.empty(data.shape, data.dtype, data.layout)
+    copy_into(result, data)
+    return result
+
+
+def copy_into(target: Data, source: Data) -> None:
+    """Both have one shape and one layout."""
+    if source.layout.medium == "host":
+        target.write(source.words())
+    elif 0 not in source.shape and target.memory is not source.memory:
+        plan = _plan(source.shape, word_type(source.dtype), source.layout, device().limits)
+        assert plan.output_layouts == [target.layout]
+        plan.run([source], [target])
+
+
+@lru_cache(32)
+def _plan(shape: Shape, word: DType, layout: Layout, limits: Limits) -> GPUExecutable:
+    value = placeholder(shape, word)
+    return GPUBackend("buffer" if layout.medium == "buffer" else "texture").compile({value: layout}, [value])

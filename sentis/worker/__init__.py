@@ -1,0 +1,1 @@
+"""Worker, which runs a model, and what it is made of."""

@@ -1,0 +1,74 @@
+"""Runs of one model on one backend. Recordings hold this, so it outlasts its worker's Dispose."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+
+from engine import run_state
+from sentis.backends.copying import copy_of
+from sentis.errors import TensorStateError
+from sentis.ops.graph import Graph
+from sentis.plan.backend import Backend
+from sentis.plan.cache import Plan
+from sentis.plan.pacing import Pacer
+from sentis.plan.runner import Runner, RunReport, Stretch
+from sentis.plan.work import RunParts, Work
+from sentis.storage.cell import Cell
+from sentis.storage.layout import HOST
+from sentis.storage.memory import Data
+from sentis.worker.outputs import hold
+
+OVERTAKEN = "Its worker has begun another run, so this one cannot go on. Drop the iterator, or use a second worker."
+
+
+class Execution:
+    def __init__(self, graph: Graph, backend: Backend) -> None:
+        self._graph, self._runner = graph, Runner(backend)
+        self._user_of_scratch: object = None
+
+    def run(self, inputs: Sequence[Data], outputs: Sequence[Cell]) -> RunReport:
+        self._user_of_scratch = None
+        hold(outputs, self._runner.run_model(self._graph, inputs, [cell.data_if_any() for cell in outputs]))
+        return self._runner.report
+
+    def pacer(self, budget: float | None) -> Pacer:
+        return Pacer(budget, None if run_state.current().fixed_clock else self._runner.backend.finish)
+
+    def pauses(self, inputs: Sequence[Data], outputs: Sequence[Cell], pacer: Pacer) -> Generator[None, None, RunReport]:
+        """It works on a copy of the inputs, as the caller is likely to refill them before it is done."""
+
+        def stretches() -> Iterator[Stretch]:
+            into = [cell.data_if_any() for cell in outputs]
+            hold(outputs, (yield from self._runner.stretches(self._graph, list(map(copy_of, inputs)), into)))
+
+        self._user_of_scratch = pacer
+        for _ in pacer.pauses(stretches()):
+            yield
+            if self._user_of_scratch is not pacer:
+                raise TensorStateError(OVERTAKEN)
+        self._runner.report.dispatches += pacer.dispatches
+        return self._runner.report
+
+    def foresee(self, inputs: Sequence[Cell], outputs: Sequence[Cell]) -> list[Plan]:
+        """Gives the outputs storage and returns the run's plans, as far as data has no say in them."""
+        if any(cell.shape is None for cell in inputs):
+            return []
+        stand_ins = [cell.data_if_any() or Data.empty(cell.known_shape(), cell.word, HOST) for cell in inputs]
+        plans, storage = self._runner.foresee(self._graph, stand_ins)
+        if storage is not None:
+            hold(outputs, storage)
+        return plans
+
+    @contextmanager
+    def rehearsal(self, inputs: Sequence[Data]) -> Iterator[Iterator[tuple[Work, RunParts]]]:
+        """The work of a run that leaves no trace but its plans."""
+        self._user_of_scratch = None
+        with self._runner.rehearsing():
+            yield (each for stretch in self._runner.stretches(self._graph, inputs, ()) for each in stretch.work)
+
+    def finish(self) -> None:
+        self._runner.backend.finish()
+
+
+def idle_stretches(plans: Sequence[Plan]) -> list[Stretch]:
+    """The plans' work with nothing behind it, for counting steps."""
+    return [Stretch([(work, lambda parts: 0) for work in plan.work], plan.trace.share) for plan in plans]

@@ -1,0 +1,205 @@
+"""Worker's public face."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from functools import partial
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+from engine.errors import DisposedError
+from engine.idioms import Disposable
+from sentis.backends import choice
+from sentis.enums import BackendType, DeviceType
+from sentis.errors import InputError, TensorStateError
+from sentis.model.model import Model
+from sentis.plan.pacing import Pacer
+from sentis.plan.runner import RunReport
+from sentis.shapes import TensorShape
+from sentis.storage.cell import Cell
+from sentis.tensor import Tensor
+from sentis.worker.execution import OVERTAKEN, Execution, idle_stretches
+from sentis.worker.inputs import Feed, Inputs
+from sentis.worker.outputs import Copy, Outputs
+from sentis.worker.steps import RecordedSteps, Steps
+
+if TYPE_CHECKING:
+    from engine.graphics.commands import CommandBuffer
+
+SHORTEST_BUDGET = 0.0001
+
+
+class Worker(Disposable):
+    """Runs a model on one backend. The first run at each set of input shapes builds a plan; later ones replay it.
+
+    It runs the model as that was when the worker was made.
+    """
+
+    def __init__(self, model: Model, backendType: BackendType | DeviceType) -> None:
+        if not isinstance(model, Model):
+            raise InputError(f"Worker(model, backendType) takes a Model first, not {model!r}. Use ModelLoader.Load.")
+        if isinstance(backendType, DeviceType):
+            backendType = choice.best_for(backendType)
+        if not isinstance(backendType, BackendType):
+            raise InputError(f"{backendType!r} is not a backend. Give one such as BackendType.GPUCompute.")
+        self._model = model
+        self._backend_type = choice.choose(backendType)
+        self._execution: Execution | None = Execution(model._graph, choice.create(self._backend_type))
+        self._inputs, self._outputs = Inputs(deepcopy(model.inputs)), Outputs(deepcopy(model.outputs))
+        self._last_run = RunReport()
+        self._pacer = Pacer(None, None)
+        """That of the latest run."""
+
+    @property
+    def backendType(self) -> BackendType:
+        """The backend really in use, which differs from the one asked for if the machine lacks that."""
+        return self._backend_type
+
+    @property
+    def lastRun(self) -> RunReport:
+        """`dispatches` counts the last run's GPU dispatches and draws; `hostOps` lists what it computed on the CPU."""
+        return self._last_run
+
+    @property
+    def scheduleProgress(self) -> float:
+        """How much of the latest run is scheduled or recorded, from 0 to 1, by estimated cost."""
+        return 1.0 if self._outputs.are_published else min(self._pacer.progress, math.nextafter(1, 0))
+
+    def SetInput(self, input: int | str, tensor: Tensor[Any]) -> None:
+        """Keeps a reference for this and later runs. The tensor stays the caller's, and is never moved or changed."""
+        self._live()
+        self._inputs.set(input, tensor)
+
+    def Schedule(self, *inputs: Feed) -> None:
+        """Starts a run, on all the inputs in order or by name if any are given. It does not wait for the GPU."""
+        execution, cells, outputs = self._live(), self._inputs.cells(inputs), self._outputs.new_cells()
+        self._run(execution, cells, outputs)
+        self._outputs.publish(outputs)
+
+    def ScheduleIterable(self, *inputs: Feed, timeBudget: float | None = None) -> Steps:
+        """A run that the caller advances, with `next` or `MoveNext`. The inputs are read at the first step.
+
+        A step is one layer, with those fused into it. With a `timeBudget` in seconds, the steps are even slices of
+        at most about that long.
+        """
+        execution, cells, outputs = self._live(), self._inputs.cells(inputs), self._outputs.new_cells()
+        pacer = execution.pacer(_checked_budget(timeBudget))
+        return self._steps(pacer, self._pauses(execution, cells, outputs, pacer), outputs)
+
+    def WarmUp(self, *inputs: Feed | TensorShape | Mapping[str, TensorShape]) -> None:
+        """Plans and compiles now, so that the first real run is as quick as the rest.
+
+        It takes what Schedule takes, or a TensorShape in the place of a tensor. An input that is neither given nor set
+        has its declared shape. Inputs, outputs and random streams stay as they were.
+        """
+        with self._live().rehearsal(self._inputs.examples(inputs)) as kernels:
+            for work, run in kernels:
+                run(range(work.parts))
+        self._live().finish()
+
+    def PeekOutput(self, output: int | str = 0) -> Tensor[Any]:
+        """The worker's own tensor, valid until the next run is scheduled or recorded. It may be that run's input."""
+        self._live()
+        return self._outputs.peek(output)
+
+    def CopyOutput(self, output: int | str = 0, tensor: Tensor[Any] | None = None) -> Tensor[Any]:
+        """Copies an output on the worker's backend, and returns the copy, which the caller disposes.
+
+        A given `tensor` needs the output's type and enough room. It is reshaped, and moves to that backend.
+        """
+        copy = Copy(self.PeekOutput(output)._live_cell(), tensor)
+        copy.make()
+        return copy.tensor
+
+    def TakeOutputOwnership(self, output: int | str = 0) -> Tensor[Any]:
+        """Gives an output away with no copy. It outlasts later runs and the worker, and the caller disposes it."""
+        self._live()
+        return self._outputs.take(output)
+
+    def Execute(self, *inputs: Feed) -> Worker:
+        """The Sentis 1.x name of Schedule. It returns the worker."""
+        self.Schedule(*inputs)
+        return self
+
+    def ExecuteLayerByLayer(self, *inputs: Feed) -> Steps:
+        """The Sentis 1.x name of ScheduleIterable."""
+        return self.ScheduleIterable(*inputs)
+
+    StartManualSchedule = ExecuteLayerByLayer
+
+    def Dispose(self) -> None:
+        """Frees its memory and the outputs peeked from it."""
+        self._outputs.withdraw("its worker was disposed")
+        self._inputs.clear()
+        self._execution = None
+
+    def __repr__(self) -> str:
+        return f"Worker({self._model!r}, {self.backendType})"
+
+    def _record(self, commands: CommandBuffer, *inputs: Feed) -> None:
+        execution, cells, outputs = self._live(), self._inputs.cells(inputs), self._outputs.new_cells()
+        execution.foresee(cells, outputs)
+        commands._add(partial(self._run, execution, cells, outputs))
+        self._outputs.publish(outputs)
+
+    def _record_in_steps(self, commands: CommandBuffer, *inputs: Feed, timeBudget: float | None = None) -> Steps:
+        budget = _checked_budget(timeBudget)
+        execution, cells, outputs = self._live(), self._inputs.cells(inputs), self._outputs.new_cells()
+        foreseen = idle_stretches(execution.foresee(cells, outputs))
+        # Nothing can be timed while recording, so the count of steps comes from estimates.
+        count = 1 + sum(1 for _ in Pacer(budget, None).pauses(foreseen))
+        run = RecordedSteps(lambda: self._pauses(execution, cells, outputs, Pacer(budget, None)), count)
+        pacer = Pacer(budget, None)
+
+        def pauses() -> Iterator[None]:
+            for step, _ in enumerate(pacer.pauses(foreseen)):
+                commands._add(partial(run.take, step))
+                yield
+            commands._add(partial(run.take, count - 1))
+
+        return self._steps(pacer, pauses(), outputs)
+
+    def _record_copy(self, commands: CommandBuffer, output: int | str, tensor: Tensor[Any] | None) -> Tensor[Any]:
+        copy = Copy(self.PeekOutput(output)._live_cell(), tensor)
+        commands._add(copy.make)
+        return copy.tensor
+
+    def _run(self, execution: Execution, inputs: Sequence[Cell], outputs: Sequence[Cell]) -> None:
+        self._last_run = execution.run(self._inputs.data(inputs), outputs)
+
+    def _pauses(
+        self, execution: Execution, inputs: Sequence[Cell], outputs: Sequence[Cell], pacer: Pacer
+    ) -> Iterator[None]:
+        self._last_run = yield from execution.pauses(self._inputs.data(inputs), outputs, pacer)
+
+    def _steps(self, pacer: Pacer, pauses: Iterator[None], outputs: Sequence[Cell]) -> Steps:
+        """One step more than there are pauses. The outputs are there when the last one returns."""
+
+        def is_paused() -> bool:
+            self._live()
+            if self._pacer is not pacer or self._outputs.are_published:
+                raise TensorStateError(OVERTAKEN)
+            return next(pauses, False) is None
+
+        def steps() -> Iterator[None]:
+            while is_paused():
+                yield
+            self._outputs.publish(outputs)
+            yield
+
+        self._pacer = pacer
+        self._outputs.withdraw()
+        return Steps(steps())
+
+    def _live(self) -> Execution:
+        if self._execution is None:
+            raise DisposedError("This worker was used after its Dispose. Pair OnEnable, not Start, with OnDisable.")
+        return self._execution
+
+
+def _checked_budget(seconds: float | None) -> float | None:
+    if seconds is not None and not (isinstance(seconds, Real) and SHORTEST_BUDGET <= seconds < math.inf):
+        raise InputError(f"A timeBudget is in seconds, from {SHORTEST_BUDGET} up, such as 0.005; not {seconds!r}.")
+    return seconds
