@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import onnx
@@ -74,6 +75,8 @@ class Importer:
             return self._local_call(node, self._function(body, given))
         if is_standard and (found := registry.find(proto.op_type, self.opset)):
             return self._registered(node, found, given)
+        if added := registry.USER_OPERATORS.get(("" if is_standard else proto.domain, proto.op_type)):
+            return replace(self._registered(node, added, given), function=partial(added.lower, node))
         if is_standard and (schema := _schema_with_body(proto.op_type, self.opset)):
             self._check_against_schema(node, schema, given)
             return replace(node, function=self._standard_function(node, schema, given))
@@ -178,18 +181,26 @@ def _schema_with_body(operator: str, opset: int) -> defs.OpSchema | None:
     return schema if schema and (schema.has_function or schema.has_context_dependent_function) else None
 
 
+def is_built_in(operator: str) -> bool:
+    return operator in registry.OPERATORS or _schema_with_body(operator, defs.onnx_opset_version()) is not None
+
+
 def _has_changed_since(operator: str, opset: int) -> bool:
     return defs.has(operator, OLDEST_OPSET) and defs.get_schema(operator, OLDEST_OPSET).since_version > opset
 
 
 def _why_unknown(proto: NodeProto, opset: int) -> str:
     if proto.domain not in DEFAULT_DOMAINS:
-        return f"operators of the domain {proto.domain!r} are not supported. Export with standard ONNX operators only."
+        return (
+            f"the domain {proto.domain!r} has no such operator here. "
+            "Add it with CustomOperator before loading, or export with standard ONNX operators only."
+        )
     if defs.has(proto.op_type, opset):
-        return "this operator is not supported. Take it out of the model, and do its work in a script."
+        return "this operator is not supported. Add it with CustomOperator, or take it out of the model."
     if defs.has(proto.op_type):
         return f"opset {opset} does not have this operator. Export the model with a newer opset."
-    return f"ONNX has no such operator. {suggest(proto.op_type, registry.OPERATORS, otherwise='Export without it.')}"
+    hint = suggest(proto.op_type, registry.OPERATORS, otherwise="Export without it.")
+    return f"ONNX has no such operator. {hint} If it is your own, add it with CustomOperator before loading."
 
 
 def _default_opset(imports: Iterable[onnx.OperatorSetIdProto], fallback: int) -> int:

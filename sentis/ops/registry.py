@@ -44,8 +44,33 @@ class Operator:
             yield f"{error}."
 
 
+@dataclass(frozen=True)
+class UserOperator(Operator):
+    """`function` is the user's, and gives the contract. `lower(node, *inputs, **attributes)` is traced in its place."""
+
+    lower: Callable[..., Any]
+
+    @cached_property
+    def signature(self) -> inspect.Signature:
+        try:
+            return inspect.signature(self.function, eval_str=True)
+        except NameError:  # An annotation that only a type checker can resolve.
+            return inspect.signature(self.function)
+
+    def objections(self, input_count: int, attributes: Mapping[str, Any]) -> Iterator[str]:
+        parameters = self.signature.parameters
+        for name in attributes:
+            if name in parameters and parameters[name].kind is inspect.Parameter.POSITIONAL_OR_KEYWORD:
+                yield f"its function takes {name!r} as an input. Put attributes after a `*` in the signature."
+        if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+            attributes = {name: value for name, value in attributes.items() if name in self.attributes}
+        yield from super().objections(input_count, attributes)
+
+
 COUNT = "output_count"
 OPERATORS: dict[str, list[Operator]] = {}
+USER_OPERATORS: dict[tuple[str, str], UserOperator] = {}
+"""By domain and name. The standard domain is the empty one."""
 
 
 def operator(*names: str, since: int = 1) -> Callable[[Function], Function]:

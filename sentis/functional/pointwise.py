@@ -1,0 +1,287 @@
+"""Elementwise arithmetic, comparisons, logic and types."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
+
+from sentis.enums import DataType
+from sentis.functional.emit import (
+    Family,
+    Operand,
+    cast,
+    chosen,
+    dtype_of,
+    is_real,
+    node,
+    promoted,
+    real,
+    tensor,
+    whole,
+    wrap,
+)
+from sentis.ir.dtypes import BOOL, INT32
+
+if TYPE_CHECKING:
+    from sentis.functional.tensor import FunctionalTensor
+
+
+def _test(name: str, *operands: Operand) -> FunctionalTensor:
+    return cast(node(name, *operands), INT32)
+
+
+def _rounded(name: str, input: Operand) -> FunctionalTensor:
+    return node(name, input) if is_real(input) else tensor(input)
+
+
+class Arithmetic(Family):
+    def Add(input: Operand, other: Operand) -> FunctionalTensor:
+        return node("Add", *promoted(input, other))
+
+    def Sub(input: Operand, other: Operand) -> FunctionalTensor:
+        return node("Sub", *promoted(input, other))
+
+    def Mul(input: Operand, other: Operand) -> FunctionalTensor:
+        return node("Mul", *promoted(input, other))
+
+    def Div(input: Operand, other: Operand, roundingMode: Literal["trunc", "floor"] | None = None) -> FunctionalTensor:
+        """True division, in Float. With a `roundingMode`, Int operands give Int."""
+        if roundingMode is None:
+            return node("Div", real(input), real(other))
+        a, b = promoted(input, other)
+        if chosen(roundingMode, {"trunc": False, "floor": True}):
+            return a.FloorDivide(b)
+        return node("Div", a, b).Trunc()
+
+    def FloorDivide(input: Operand, other: Operand) -> FunctionalTensor:
+        a, b = promoted(input, other)
+        # Flooring a rounded quotient would disagree with Remainder next to whole numbers.
+        quotient = node("Div", a - a % b, b)
+        return b.Equals(0).Where(a / b, quotient.Round()) if is_real(a) else quotient
+
+    def FMod(input: Operand, other: Operand) -> FunctionalTensor:
+        """The remainder with the sign of `input`."""
+        return node("Mod", *promoted(input, other), fmod=1)
+
+    def Remainder(input: Operand, other: Operand) -> FunctionalTensor:
+        """The remainder with the sign of `other`, as Python's `%`."""
+        a, b = promoted(input, other)
+        if not is_real(a):
+            return node("Mod", a, b)
+        rest = a.FMod(b)
+        return (rest.Sign() * b < 0).Where(rest + b, rest)
+
+    def Pow(input: Operand, exponent: Operand) -> FunctionalTensor:
+        return node("Pow", *promoted(input, exponent))
+
+    def FloatPower(input: Operand, exponent: Operand) -> FunctionalTensor:
+        return real(input).Pow(exponent)
+
+    def Max(input: Operand, other: Operand) -> FunctionalTensor:
+        """The larger of each pair. ReduceMax works along axes."""
+        return node("Max", *promoted(input, other))
+
+    def Min(input: Operand, other: Operand) -> FunctionalTensor:
+        """The smaller of each pair. ReduceMin works along axes."""
+        return node("Min", *promoted(input, other))
+
+    def Clamp(input: Operand, min: Operand | None = None, max: Operand | None = None) -> FunctionalTensor:
+        raised = tensor(input) if min is None else tensor(input).Max(min)
+        return raised if max is None else raised.Min(max)
+
+    def Lerp(input: Operand, end: Operand, weight: Operand) -> FunctionalTensor:
+        return real(input) + (real(end) - input) * weight
+
+    def Positive(input: Operand) -> FunctionalTensor:
+        return tensor(input)
+
+    def Neg(input: Operand) -> FunctionalTensor:
+        return node("Neg", input)
+
+    def Abs(input: Operand) -> FunctionalTensor:
+        return node("Abs", input)
+
+    def Sign(input: Operand) -> FunctionalTensor:
+        return node("Sign", input)
+
+    def Square(input: Operand) -> FunctionalTensor:
+        return tensor(input) * input
+
+    def Floor(input: Operand) -> FunctionalTensor:
+        return _rounded("Floor", input)
+
+    def Ceil(input: Operand) -> FunctionalTensor:
+        return _rounded("Ceil", input)
+
+    def Round(input: Operand, decimals: int = 0) -> FunctionalTensor:
+        """Halves go to the even neighbour."""
+        if decimals == 0 or (decimals > 0 and not is_real(input)):
+            return _rounded("Round", input)
+        x, unit = tensor(input), 10.0 ** abs(decimals)
+        return (x * unit).Round() / unit if decimals > 0 else ((x / unit).Round() * unit).Type(x.dataType)
+
+    def Trunc(input: Operand) -> FunctionalTensor:
+        x = tensor(input)
+        return (x < 0).Where(x.Ceil(), x.Floor()) if is_real(x) else x
+
+    def Frac(input: Operand) -> FunctionalTensor:
+        """The part after the point, with the sign of `input`."""
+        return real(input) - real(input).Trunc()
+
+    def Reciprocal(input: Operand) -> FunctionalTensor:
+        return node("Reciprocal", real(input))
+
+    def Sqrt(input: Operand) -> FunctionalTensor:
+        return node("Sqrt", real(input))
+
+    def RSqrt(input: Operand) -> FunctionalTensor:
+        return real(input).Sqrt().Reciprocal()
+
+    def Exp(input: Operand) -> FunctionalTensor:
+        return node("Exp", real(input))
+
+    def Log(input: Operand) -> FunctionalTensor:
+        return node("Log", real(input))
+
+    def Erf(input: Operand) -> FunctionalTensor:
+        return node("Erf", real(input))
+
+    def Expm1(input: Operand) -> FunctionalTensor:
+        """exp(input) - 1, which keeps its precision near 0."""
+        x = real(input)
+        return (x / 2).Tanh() * (x.Exp() + 1)
+
+    def Log1P(input: Operand) -> FunctionalTensor:
+        """log(1 + input), which keeps its precision near 0."""
+        x = real(input)
+        return (abs(x) < 0.5).Where(2 * (x / (x + 2)).Atanh(), (x + 1).Log())
+
+    def Log2(input: Operand) -> FunctionalTensor:
+        return real(input).Log() / math.log(2)
+
+    def Log10(input: Operand) -> FunctionalTensor:
+        return real(input).Log() / math.log(10)
+
+    def LogAddExp(input: Operand, other: Operand) -> FunctionalTensor:
+        a, b = real(input), real(other)
+        return a.Max(b) + a.Equals(b).Where(0, -abs(a - b)).Softplus()
+
+    def Sin(input: Operand) -> FunctionalTensor:
+        return node("Sin", real(input))
+
+    def Cos(input: Operand) -> FunctionalTensor:
+        return node("Cos", real(input))
+
+    def Tan(input: Operand) -> FunctionalTensor:
+        return node("Tan", real(input))
+
+    def Asin(input: Operand) -> FunctionalTensor:
+        return node("Asin", real(input))
+
+    def Acos(input: Operand) -> FunctionalTensor:
+        return node("Acos", real(input))
+
+    def Atan(input: Operand) -> FunctionalTensor:
+        return node("Atan", real(input))
+
+    def Sinh(input: Operand) -> FunctionalTensor:
+        return node("Sinh", real(input))
+
+    def Cosh(input: Operand) -> FunctionalTensor:
+        return node("Cosh", real(input))
+
+    def Tanh(input: Operand) -> FunctionalTensor:
+        return node("Tanh", real(input))
+
+    def Asinh(input: Operand) -> FunctionalTensor:
+        return node("Asinh", real(input))
+
+    def Acosh(input: Operand) -> FunctionalTensor:
+        return node("Acosh", real(input))
+
+    def Atanh(input: Operand) -> FunctionalTensor:
+        return node("Atanh", real(input))
+
+    def Atan2(input: Operand, other: Operand) -> FunctionalTensor:
+        """The angle of the point (x=other, y=input), from -pi to pi."""
+        y, x = real(input), real(other)
+        # The quotient of two zeros, or of two infinities, is not a number.
+        angle = abs(y).Equals(abs(x)).Where(abs(y).Sign(), abs(y / x)).Atan()
+        angle = (x < 0).Where(math.pi - angle, angle)
+        return (y < 0).Where(-angle, angle)
+
+    def Deg2Rad(input: Operand) -> FunctionalTensor:
+        return real(input) * math.radians(1)
+
+    def Rad2Deg(input: Operand) -> FunctionalTensor:
+        return real(input) * math.degrees(1)
+
+
+class Logic(Family):
+    """Tests give Int 0 or 1, and take any number but 0 as true."""
+
+    def Equals(input: Operand, other: Operand) -> FunctionalTensor:
+        return _test("Equal", *promoted(input, other))
+
+    def Greater(input: Operand, other: Operand) -> FunctionalTensor:
+        return _test("Greater", *promoted(input, other))
+
+    def GreaterEqual(input: Operand, other: Operand) -> FunctionalTensor:
+        return _test("GreaterOrEqual", *promoted(input, other))
+
+    def Less(input: Operand, other: Operand) -> FunctionalTensor:
+        return _test("Less", *promoted(input, other))
+
+    def LessEqual(input: Operand, other: Operand) -> FunctionalTensor:
+        return _test("LessOrEqual", *promoted(input, other))
+
+    def NotEqual(input: Operand, other: Operand) -> FunctionalTensor:
+        return tensor(input).Equals(other).LogicalNot()
+
+    def IsInf(input: Operand) -> FunctionalTensor:
+        return _test("IsInf", real(input))
+
+    def IsNaN(input: Operand) -> FunctionalTensor:
+        return _test("IsNaN", real(input))
+
+    def IsFinite(input: Operand) -> FunctionalTensor:
+        return (real(input).IsInf() | real(input).IsNaN()).LogicalNot()
+
+    def LogicalNot(input: Operand) -> FunctionalTensor:
+        return _test("Not", cast(input, BOOL))
+
+    def LogicalAnd(input: Operand, other: Operand) -> FunctionalTensor:
+        return _test("And", cast(input, BOOL), cast(other, BOOL))
+
+    def LogicalOr(input: Operand, other: Operand) -> FunctionalTensor:
+        return _test("Or", cast(input, BOOL), cast(other, BOOL))
+
+    def LogicalXor(input: Operand, other: Operand) -> FunctionalTensor:
+        return _test("Xor", cast(input, BOOL), cast(other, BOOL))
+
+    def BitwiseNot(input: Operand) -> FunctionalTensor:
+        return node("BitwiseNot", whole(input))
+
+    def BitwiseAnd(input: Operand, other: Operand) -> FunctionalTensor:
+        return node("BitwiseAnd", whole(input), whole(other))
+
+    def BitwiseOr(input: Operand, other: Operand) -> FunctionalTensor:
+        return node("BitwiseOr", whole(input), whole(other))
+
+    def BitwiseXor(input: Operand, other: Operand) -> FunctionalTensor:
+        return node("BitwiseXor", whole(input), whole(other))
+
+    def Where(condition: Operand, input: Operand, other: Operand) -> FunctionalTensor:
+        """`input` where the condition is not 0, and `other` elsewhere."""
+        return node("Where", cast(condition, BOOL), *promoted(input, other))
+
+    def Type(input: Operand, dataType: DataType) -> FunctionalTensor:
+        """Converts to Float or Int. Floats are cut towards zero."""
+        return wrap(replace(cast(input, dtype_of(dataType))._source, is_mask=False))
+
+    def Int(input: Operand) -> FunctionalTensor:
+        return tensor(input).Type(DataType.Int)
+
+    def Float(input: Operand) -> FunctionalTensor:
+        return real(input)
