@@ -59,7 +59,7 @@ def reporting(function: Callable[..., T]) -> Callable[..., T]:
             shown = [*map(_brief.repr, arguments), *(f"{name}={_brief.repr(value)}" for name, value in named.items())]
             mistake = InputError(f"{function.__name__}({', '.join(shown)}): {reason}.")
             vars(mistake)["_reason"] = reason
-            raise mistake from None
+            raise mistake from error.__cause__
 
     return checked
 
@@ -168,6 +168,7 @@ def shape_of(operand: Operand, *ranks: int) -> Shape:
 
 
 def rank_of(operand: Operand, *ranks: int) -> int:
+    """Refuses a rank that is not among `ranks`, if any are given."""
     return len(shape_of(operand, *ranks))
 
 

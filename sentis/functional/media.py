@@ -82,7 +82,8 @@ class Media(Family):
         boxes: Operand, scores: Operand, iouThreshold: Operand, scoreThreshold: Operand | None = None
     ) -> FunctionalTensor:
         """The indices of the boxes (N, 4), given by their corners, that no better one overlaps. It runs on the CPU."""
-        rank_of(boxes, 2), rank_of(scores, 1)
+        rank_of(boxes, 2)
+        rank_of(scores, 1)
         thresholds = [None if given is None else real(given).Reshape(1) for given in (iouThreshold, scoreThreshold)]
         limit = longs([size_of(scores, 0)])
         kept = node("NonMaxSuppression", real(boxes)[None], real(scores)[None, None], limit, *thresholds)

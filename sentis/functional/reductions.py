@@ -95,7 +95,8 @@ class Reductions(Family):
 
     def AddBMM(input: Operand, batch1: Operand, batch2: Operand, beta: float = 1, alpha: float = 1) -> FunctionalTensor:
         """beta * input + alpha * the sum of the products of two batches of matrices."""
-        rank_of(batch1, 3), rank_of(batch2, 3)
+        rank_of(batch1, 3)
+        rank_of(batch2, 3)
         total = Reductions.MatMul(batch1, batch2).ReduceSum(0) * alpha
         return total + node("Mul", *promoted(input, beta)) if beta else total
 

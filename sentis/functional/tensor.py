@@ -9,12 +9,13 @@ from sentis.enums import DataType
 from sentis.errors import InputError
 from sentis.functional import slicing
 from sentis.functional.activations import Activations
+from sentis.functional.arithmetic import Arithmetic
 from sentis.functional.convolution import Convolutions
 from sentis.functional.creation import Likes
 from sentis.functional.emit import Operand, is_real, shape_of
 from sentis.functional.layout import Layout
+from sentis.functional.logic import Logic
 from sentis.functional.media import Media
-from sentis.functional.pointwise import Arithmetic, Logic
 from sentis.functional.reductions import Reductions
 from sentis.functional.sources import Source
 from sentis.shapes import DynamicTensorShape
