@@ -6,6 +6,7 @@ import functools
 import inspect
 import operator
 import reprlib
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -43,8 +44,16 @@ Operand: TypeAlias = "Family | float | np.generic | Array | Tensor[Any]"
 Ints: TypeAlias = int | Iterable[int]
 Size: TypeAlias = "int | FunctionalTensor"
 
-_brief = reprlib.Repr()
-_brief.maxother = 60
+
+class _Brief(reprlib.Repr):
+    def repr_ndarray(self, array: Array, level: int) -> str:
+        return f"{array.dtype}{array.shape}"
+
+    def repr_instance(self, value: object, level: int) -> str:
+        return textwrap.shorten(repr(value), 80, placeholder="...")
+
+
+_brief = _Brief()
 
 
 def reporting(function: Callable[..., T]) -> Callable[..., T]:

@@ -123,7 +123,9 @@ class Layout(Family):
     def MoveDim(input: Operand, source: Ints, destination: Ints) -> FunctionalTensor:
         sources = [axis_of(input, dim) for dim in ints(source)]
         moved = dict(zip([axis_of(input, dim) for dim in ints(destination, len(sources))], sources, strict=True))
-        others = [axis for axis in range(rank_of(input)) if axis not in moved.values()]
+        if len(set(moved.values())) < len(sources):
+            raise ValueError("it names an axis twice")
+        others = [axis for axis in range(rank_of(input)) if axis not in sources]
         return tensor(input).Permute([moved[at] if at in moved else others.pop(0) for at in range(rank_of(input))])
 
     def Flip(input: Operand, dims: Ints, *more: int) -> FunctionalTensor:

@@ -91,6 +91,8 @@ class Media(Family):
 
     def OneHot(input: Operand, numClasses: int = -1) -> FunctionalTensor:
         """Appends an axis of classes. With -1 they end at the largest index, which each run must read back."""
+        if numClasses < -1:
+            raise ValueError("numClasses is a count, or -1")
         classes = count_to(whole(input).ReduceMax() + 1 if numClasses == -1 else numClasses)
         return whole(input).Unsqueeze(-1).Equals(classes).Int()
 
