@@ -13,7 +13,8 @@ from engine.failures import describe
 from engine.loading.document import Node
 from engine.maths.color import Color
 from engine.maths.quaternion import Quaternion
-from engine.maths.vector import Vector3
+from engine.maths.rect import Rect
+from engine.maths.vector import Vector2, Vector3
 from engine.objects.component import Component
 from engine.objects.fields import Range
 from engine.objects.game_object import GameObject
@@ -50,14 +51,27 @@ def read_bool(node: Node) -> bool:
     return TRUTH[text]
 
 
-def read_vector(node: Node) -> Vector3:
+def read_parts(node: Node, names: tuple[str, ...], what: str, example: str) -> dict[str, float]:
+    """Numbers, either listed in order or given by name."""
     if node.is_mapping:
-        parts = list(node.keys_among(("x", "y", "z"), "a vector").items())
+        parts = list(node.keys_among(names, what).items())
     else:
-        parts = list(zip("xyz?", node.items() if node.is_list else [], strict=False))
-    if len(parts) != 3:
-        raise node.mismatch("three numbers such as [0, 1.5, -2]")
-    return Vector3(**{axis: read_float(part) for axis, part in parts})
+        parts = list(zip((*names, "one too many"), node.items() if node.is_list else [], strict=False))
+    if len(parts) != len(names):
+        raise node.mismatch(example)
+    return {name: read_float(part) for name, part in parts}
+
+
+def read_vector(node: Node) -> Vector3:
+    return Vector3(**read_parts(node, ("x", "y", "z"), "a vector", "three numbers such as [0, 1.5, -2]"))
+
+
+def read_vector2(node: Node) -> Vector2:
+    return Vector2(**read_parts(node, ("x", "y"), "a vector", "two numbers such as [0, 1.5]"))
+
+
+def read_rect(node: Node) -> Rect:
+    return Rect(**read_parts(node, ("x", "y", "width", "height"), "a rectangle", "four numbers: [x, y, width, height]"))
 
 
 def read_rotation(node: Node) -> Quaternion:
@@ -122,7 +136,9 @@ PLAIN_READERS: dict[object, Reader] = {
     float: read_float,
     str: Node.text,
     Path: read_path,
+    Vector2: read_vector2,
     Vector3: read_vector,
+    Rect: read_rect,
     Quaternion: read_rotation,
     Color: read_color,
 }

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -12,11 +12,127 @@ from engine.idioms import explain_frozen
 
 Triple = Iterable[float]
 """A Vector3, or any three numbers."""
+V = TypeVar("V", bound="Vector")
+
+
+class Vector:
+    """What vectors of every length share."""
+
+    __slots__ = ()
+    __array_priority__ = 1  # A NumPy number times a vector is then a vector, not an array.
+
+    def __iter__(self) -> Iterator[float]:
+        raise NotImplementedError
+
+    def __getitem__(self, axis: int) -> float:
+        return tuple(self)[axis]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(tuple(self), dtype or float)
+
+    def __add__(self, other: Iterable[float]) -> Self:
+        return self._of([mine + theirs for mine, theirs in zip(self, other, strict=True)])
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Iterable[float]) -> Self:
+        return self._of([mine - theirs for mine, theirs in zip(self, other, strict=True)])
+
+    def __rsub__(self, other: Iterable[float]) -> Self:
+        return -self + other
+
+    def __neg__(self) -> Self:
+        return self._of([-part for part in self])
+
+    def __mul__(self, factor: float) -> Self:
+        factor = float(factor)
+        return self._of([part * factor for part in self])
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: float) -> Self:
+        return self._of([part / divisor for part in self])
+
+    def __str__(self) -> str:
+        return f"({', '.join(f'{part:z.2f}' for part in self)})"
+
+    @property
+    def magnitude(self) -> float:
+        return math.hypot(*self)
+
+    @property
+    def sqrMagnitude(self) -> float:
+        return self.Dot(self, self)
+
+    @property
+    def normalized(self) -> Self:
+        """Of length 1, or zero if this vector has no direction."""
+        return self / length if (length := self.magnitude) else self
+
+    @staticmethod
+    def Dot(a: V, b: V) -> float:
+        return sum(a.Scale(a, b))
+
+    @staticmethod
+    def Scale(a: V, b: V) -> V:
+        """Multiplies part by part."""
+        return a._of([mine * theirs for mine, theirs in zip(a, b, strict=True)])
+
+    @staticmethod
+    def Distance(a: V, b: V) -> float:
+        return (a - b).magnitude
+
+    @staticmethod
+    def Angle(a: V, b: V) -> float:
+        """In degrees, from 0 to 180."""
+        return math.degrees(math.atan2(Vector3.Cross(Vector3(*a), Vector3(*b)).magnitude, a.Dot(a, b)))
+
+    @staticmethod
+    def Lerp(a: V, b: V, t: float) -> V:
+        return a + (b - a) * clamp01(t)
+
+    @staticmethod
+    def MoveTowards(current: V, target: V, maxDistanceDelta: float) -> V:
+        way = target - current
+        return target if way.magnitude <= maxDistanceDelta else current + way.normalized * maxDistanceDelta
+
+    @classmethod
+    def _of(cls, parts: Iterable[float]) -> Self:
+        return cls(*parts)
 
 
 @explain_frozen
 @dataclass(frozen=True, slots=True)
-class Vector3:
+class Vector2(Vector):
+    """A point or a direction in a plane. It is immutable."""
+
+    x: float = 0.0
+    y: float = 0.0
+
+    zero: ClassVar["Vector2"]
+    one: ClassVar["Vector2"]
+    right: ClassVar["Vector2"]
+    left: ClassVar["Vector2"]
+    up: ClassVar["Vector2"]
+    down: ClassVar["Vector2"]
+
+    def __iter__(self) -> Iterator[float]:
+        return iter((self.x, self.y))
+
+    @staticmethod
+    def SignedAngle(a: "Vector2", b: "Vector2") -> float:
+        """In degrees, from -180 to 180. A turn from x towards y is positive."""
+        return math.degrees(math.atan2(a.x * b.y - a.y * b.x, Vector2.Dot(a, b)))
+
+    @staticmethod
+    def Perpendicular(direction: "Vector2") -> "Vector2":
+        """Turned by 90 degrees, from x towards y."""
+        return Vector2(-direction.y, direction.x)
+
+
+@explain_frozen
+@dataclass(frozen=True, slots=True)
+class Vector3(Vector):
     """It is immutable, so that `transform.position.y = 1` is an error rather than a change to a copy."""
 
     x: float = 0.0
@@ -32,89 +148,17 @@ class Vector3:
     forward: ClassVar["Vector3"]
     back: ClassVar["Vector3"]
 
-    __array_priority__ = 1  # A NumPy number times a vector is then a vector, not an array.
-
     def __iter__(self) -> Iterator[float]:
         return iter((self.x, self.y, self.z))
-
-    def __getitem__(self, axis: int) -> float:
-        return (self.x, self.y, self.z)[axis]
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.array((self.x, self.y, self.z), dtype or float)
-
-    def __add__(self, other: Triple) -> "Vector3":
-        x, y, z = other
-        return Vector3(self.x + x, self.y + y, self.z + z)
-
-    __radd__ = __add__
-
-    def __sub__(self, other: Triple) -> "Vector3":
-        x, y, z = other
-        return Vector3(self.x - x, self.y - y, self.z - z)
-
-    def __rsub__(self, other: Triple) -> "Vector3":
-        return -self + other
-
-    def __neg__(self) -> "Vector3":
-        return Vector3(-self.x, -self.y, -self.z)
-
-    def __mul__(self, factor: float) -> "Vector3":
-        factor = float(factor)
-        return Vector3(self.x * factor, self.y * factor, self.z * factor)
-
-    __rmul__ = __mul__
-
-    def __truediv__(self, divisor: float) -> "Vector3":
-        return Vector3(self.x / divisor, self.y / divisor, self.z / divisor)
-
-    def __str__(self) -> str:
-        return f"({self.x:z.2f}, {self.y:z.2f}, {self.z:z.2f})"
-
-    @property
-    def magnitude(self) -> float:
-        return math.hypot(self.x, self.y, self.z)
-
-    @property
-    def sqrMagnitude(self) -> float:
-        return Vector3.Dot(self, self)
-
-    @property
-    def normalized(self) -> "Vector3":
-        """Of length 1, or zero if this vector has no direction."""
-        return self / length if (length := self.magnitude) else self
-
-    @staticmethod
-    def Dot(a: "Vector3", b: "Vector3") -> float:
-        return a.x * b.x + a.y * b.y + a.z * b.z
 
     @staticmethod
     def Cross(a: "Vector3", b: "Vector3") -> "Vector3":
         return Vector3(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
 
-    @staticmethod
-    def Scale(a: "Vector3", b: "Vector3") -> "Vector3":
-        return Vector3(a.x * b.x, a.y * b.y, a.z * b.z)
 
-    @staticmethod
-    def Distance(a: "Vector3", b: "Vector3") -> float:
-        return (a - b).magnitude
-
-    @staticmethod
-    def Angle(a: "Vector3", b: "Vector3") -> float:
-        """In degrees, from 0 to 180."""
-        return math.degrees(math.atan2(Vector3.Cross(a, b).magnitude, Vector3.Dot(a, b)))
-
-    @staticmethod
-    def Lerp(a: "Vector3", b: "Vector3", t: float) -> "Vector3":
-        return a + (b - a) * clamp01(t)
-
-    @staticmethod
-    def MoveTowards(current: "Vector3", target: "Vector3", maxDistanceDelta: float) -> "Vector3":
-        way = target - current
-        return target if way.magnitude <= maxDistanceDelta else current + way.normalized * maxDistanceDelta
-
-
+Vector2.zero, Vector2.one = Vector2(0.0, 0.0), Vector2(1.0, 1.0)
+Vector2.right, Vector2.left = Vector2(1.0, 0.0), Vector2(-1.0, 0.0)
+Vector2.up, Vector2.down = Vector2(0.0, 1.0), Vector2(0.0, -1.0)
 Vector3.zero, Vector3.one = Vector3(0.0, 0.0, 0.0), Vector3(1.0, 1.0, 1.0)
 Vector3.right, Vector3.left = Vector3(1.0, 0.0, 0.0), Vector3(-1.0, 0.0, 0.0)
 Vector3.up, Vector3.down = Vector3(0.0, 1.0, 0.0), Vector3(0.0, -1.0, 0.0)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from engine import Color, FilterMode, GameObject, Quaternion, Vector3
+from engine import Color, FilterMode, GameObject, Quaternion, Rect, Vector2, Vector3
 
 
 def the_probe():
@@ -26,6 +26,9 @@ def the_probe():
         ("typing.Literal['near', 'far']", "FAR", "far"),
         ("Vector3", "[1, 2, 3e1]", Vector3(1, 2, 30)),
         ("Vector3", "{z: 3, x: 1, y: 2}", Vector3(1, 2, 3)),
+        ("Vector2", "[1, 2]", Vector2(1, 2)),
+        ("Rect", "[1, 2, 3, 4]", Rect(1, 2, 3, 4)),
+        ("Rect", "{width: 3, height: 4, x: 1, y: 2}", Rect(1, 2, 3, 4)),
         ("Quaternion", "[0, 90, 0]", Quaternion.Euler(0, 90, 0)),
         ("Color", "'#FF000033'", Color(1, 0, 0, 0.2)),
         ("Color", "blue", Color.blue),
