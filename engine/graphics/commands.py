@@ -1,11 +1,14 @@
 """Graphics, which acts at once, and CommandBuffer, which acts later."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from engine.errors import DisposedError
+from engine.errors import DisposedError, UserError
+from engine.graphics.buffers import ComputeBuffer
+from engine.graphics.compute_shader import ComputeShader
 from engine.graphics.programs import draw_full_screen, full_screen_program
 from engine.graphics.screen import target_or_screen
 from engine.graphics.surface import Surface
@@ -48,8 +51,20 @@ class Recordable(Protocol):
     def _record_copy(self, commands: "CommandBuffer", output: int | str, tensor: Any) -> Any: ...
 
 
+class Converter(Protocol):
+    """TextureConverter, as far as the engine knows it. Each call takes the command buffer first."""
+
+    def ToTensor(self, *arguments: Any, **options: Any) -> Any: ...
+    def ToTexture(self, *arguments: Any, **options: Any) -> RenderTexture: ...
+    def RenderToTexture(self, *arguments: Any, **options: Any) -> None: ...
+    def RenderToScreen(self, *arguments: Any, **options: Any) -> None: ...
+
+
 class CommandBuffer(Disposable):
     """A list of deferred calls. It keeps alive what it recorded, and can be executed many times."""
+
+    _converter: ClassVar[Converter | None] = None
+    """Importing `sentis` sets it, as `using` brings in C#'s extension methods."""
 
     def __init__(self, name: str = "") -> None:
         self.name = name
@@ -75,6 +90,65 @@ class CommandBuffer(Disposable):
         """The Sentis 1.x name of ScheduleWorker."""
         self.ScheduleWorker(worker, *inputs)
 
+    def ToTensor(self, *arguments: Any, **options: Any) -> Any:
+        """Records TextureConverter.ToTensor, in any of its forms, and returns the tensor."""
+        return self._conversions().ToTensor(self, *arguments, **options)
+
+    def ToTexture(self, *arguments: Any, **options: Any) -> RenderTexture:
+        """Records TextureConverter.ToTexture, and returns the new texture."""
+        return self._conversions().ToTexture(self, *arguments, **options)
+
+    def RenderToTexture(self, *arguments: Any, **options: Any) -> None:
+        """Records TextureConverter.RenderToTexture."""
+        self._conversions().RenderToTexture(self, *arguments, **options)
+
+    def RenderToScreen(self, *arguments: Any, **options: Any) -> None:
+        """Records TextureConverter.RenderToScreen."""
+        self._conversions().RenderToScreen(self, *arguments, **options)
+
+    def DispatchCompute(
+        self,
+        shader: ComputeShader,
+        kernelIndex: int,
+        threadGroupsX: int,
+        threadGroupsY: int = 1,
+        threadGroupsZ: int = 1,
+    ) -> None:
+        """Records ComputeShader.Dispatch. It uses whatever is set on the shader when its turn comes."""
+        self._add(_shader(shader)._dispatch(kernelIndex, (threadGroupsX, threadGroupsY, threadGroupsZ)))
+
+    def SetComputeBufferParam(self, shader: ComputeShader, kernelIndex: int, name: str, buffer: ComputeBuffer) -> None:
+        """Records ComputeShader.SetBuffer."""
+        self._add(_shader(shader)._buffer_binding(kernelIndex, name, buffer, keep=True))
+
+    def SetComputeTextureParam(self, shader: ComputeShader, kernelIndex: int, name: str, texture: Texture) -> None:
+        """Records ComputeShader.SetTexture."""
+        self._add(_shader(shader)._texture_binding(kernelIndex, name, texture, keep=True))
+
+    def SetComputeIntParam(self, shader: ComputeShader, name: str, value: int) -> None:
+        """Records ComputeShader.SetInt. It also sets a bool."""
+        self._add(_shader(shader)._uniforms.assignment("SetInt", name, value))
+
+    def SetComputeIntParams(self, shader: ComputeShader, name: str, *values: ArrayLike) -> None:
+        """Records ComputeShader.SetInts."""
+        self._add(_shader(shader)._uniforms.assignment("SetInts", name, values))
+
+    def SetComputeFloatParam(self, shader: ComputeShader, name: str, value: float) -> None:
+        """Records ComputeShader.SetFloat."""
+        self._add(_shader(shader)._uniforms.assignment("SetFloat", name, value))
+
+    def SetComputeFloatParams(self, shader: ComputeShader, name: str, *values: ArrayLike) -> None:
+        """Records ComputeShader.SetFloats."""
+        self._add(_shader(shader)._uniforms.assignment("SetFloats", name, values))
+
+    def SetComputeVectorParam(self, shader: ComputeShader, name: str, value: Iterable[float]) -> None:
+        """Records ComputeShader.SetVector."""
+        self._add(_shader(shader)._uniforms.assignment("SetVector", name, value))
+
+    def SetComputeMatrixParam(self, shader: ComputeShader, name: str, value: ArrayLike) -> None:
+        """Records ComputeShader.SetMatrix."""
+        self._add(_shader(shader)._uniforms.assignment("SetMatrix", name, value))
+
     def Clear(self) -> None:
         self._live_calls().clear()
 
@@ -89,6 +163,11 @@ class CommandBuffer(Disposable):
         if not hasattr(worker, "_record"):
             raise TypeError(f"A CommandBuffer schedules a Worker, not {worker!r}. Give the worker, then its inputs.")
         return worker
+
+    def _conversions(self) -> Converter:
+        if self._converter is None:
+            raise UserError("Converting between textures and tensors is part of sentis. Import sentis first.")
+        return self._converter
 
     def _add(self, call: Callable[[], None]) -> None:
         self._live_calls().append(call)
@@ -109,6 +188,12 @@ class Graphics:
     def ExecuteCommandBuffer(commands: CommandBuffer) -> None:
         for call in commands._live_calls():
             call()
+
+
+def _shader(shader: ComputeShader) -> ComputeShader:
+    if not isinstance(shader, ComputeShader):
+        raise TypeError(f"A CommandBuffer's compute calls take the ComputeShader first, not {shader!r}.")
+    return shader
 
 
 def _target(destination: RenderTexture | None) -> Texture:

@@ -1,5 +1,7 @@
-"""Shader programs, cached by their source."""
+"""Shader programs. Our own are cached by their source, and any other is deleted once nothing refers to it."""
 
+import weakref
+from collections import deque
 from functools import cache
 
 from engine.errors import GraphicsError
@@ -14,32 +16,49 @@ void main() {
 }
 """
 
+_dead_programs: deque[int] = deque()
+"""A finalizer can run on any thread, so it only queues the deletion."""
+
+
+class BuildError(GraphicsError):
+    def __init__(self, what: str, log: bytes | str) -> None:
+        self.log = log if isinstance(log, str) else log.decode(errors="replace")
+        super().__init__(f"{what}:\n{self.log}")
+
 
 class Program:
     def __init__(self, **sources: str) -> None:
         """Each keyword is a stage: vertex, fragment or compute."""
-        device()
+        _delete_dead_programs()
         self.name = int(GL.glCreateProgram())
+        weakref.finalize(self, _dead_programs.append, self.name)
         self._locations: dict[str, int] = {}
         for stage, source in sources.items():
             shader = GL.glCreateShader(getattr(GL, f"GL_{stage.upper()}_SHADER"))
             GL.glShaderSource(shader, source)
             GL.glCompileShader(shader)
-            if not GL.glGetShaderiv(shader, GL.GL_COMPILE_STATUS):
-                raise GraphicsError(f"A {stage} shader did not compile:\n{GL.glGetShaderInfoLog(shader).decode()}")
             GL.glAttachShader(self.name, shader)
-            GL.glDeleteShader(shader)
+            GL.glDeleteShader(shader)  # It lasts for as long as its program.
+            if not GL.glGetShaderiv(shader, GL.GL_COMPILE_STATUS):
+                raise BuildError(f"A {stage} shader did not compile", GL.glGetShaderInfoLog(shader))
         GL.glLinkProgram(self.name)
         if not GL.glGetProgramiv(self.name, GL.GL_LINK_STATUS):
-            raise GraphicsError(f"A shader did not link:\n{GL.glGetProgramInfoLog(self.name).decode()}")
+            raise BuildError("A shader did not link", GL.glGetProgramInfoLog(self.name))
 
     def use(self) -> None:
+        _delete_dead_programs()
         GL.glUseProgram(self.name)
 
     def location(self, uniform: str) -> int:
         if uniform not in self._locations:
             self._locations[uniform] = int(GL.glGetUniformLocation(self.name, uniform))
         return self._locations[uniform]
+
+
+def _delete_dead_programs() -> None:
+    device()  # Refuses another thread.
+    while _dead_programs:
+        GL.glDeleteProgram(_dead_programs.popleft())
 
 
 @cache
