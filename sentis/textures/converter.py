@@ -1,30 +1,22 @@
-"""TextureConverter: the forms of its calls, and the plans behind them."""
+"""TextureConverter: the forms of its calls, and their checks."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from engine import run_state
 from engine.graphics.commands import CommandBuffer
-from engine.graphics.device import Limits, device
 from engine.graphics.screen import target_or_screen
 from engine.graphics.textures import RenderTexture, RenderTextureFormat, Texture
-from sentis.backends.gpu.backend import GPUBackend
-from sentis.backends.gpu.executable import GPUExecutable
-from sentis.enums import BackendType, DataType
+from sentis.enums import DataType
 from sentis.errors import InputError
-from sentis.ir.dtypes import FLOAT, Shape
-from sentis.ir.value import placeholder
+from sentis.ir.dtypes import Shape
 from sentis.shapes import TensorShape
 from sentis.storage.cell import Cell
-from sentis.storage.layout import PICTURE, ROW_MAJOR_BUFFER, Layout
-from sentis.storage.memory import Data
 from sentis.tensor import Tensor, TensorFloat
-from sentis.textures.formulas import picture_to_tensor, tensor_to_picture
+from sentis.textures.plans import draw_tensor, fill_tensor, reserve_tensor
 from sentis.textures.transform import Settings, TextureTransform
 
 FORMAT_BY_CHANNELS = {
@@ -53,15 +45,19 @@ class TextureConverter:
 
     @staticmethod
     def RenderToTexture(*arguments: Any, **options: Any) -> None:
-        """`(tensor, renderTexture, transform=None)` draws the tensor's first picture over the whole texture."""
+        """`(tensor, renderTexture, transform=None)` draws the tensor over the whole texture. None is the screen."""
         issue, arguments = _issuer(arguments)
         _render(issue, *arguments, **options)
 
     @staticmethod
     def RenderToScreen(*arguments: Any, **options: Any) -> None:
-        """`(tensor, transform=None)` draws the tensor's first picture over the whole screen."""
+        """`(tensor, transform=None)` draws the tensor over the whole screen.
+
+        `(tensor, target, transform=None)` draws it over a RenderTexture instead.
+        """
         issue, arguments = _issuer(arguments)
-        _render_to_screen(issue, *arguments, **options)
+        has_target = len(arguments) > 2 or any(isinstance(argument, Texture) for argument in arguments)
+        (_render if has_target else _render_to_screen)(issue, *arguments, **options)
 
     @staticmethod
     def ToTexture(*arguments: Any, **options: Any) -> RenderTexture:
@@ -71,6 +67,8 @@ class TextureConverter:
         issue, arguments = _issuer(arguments)
         return _new_texture(issue, *arguments, **options)
 
+
+CommandBuffer._converter = TextureConverter()
 
 Issue = Callable[[Callable[[], None]], None]
 
@@ -91,7 +89,8 @@ def _new_tensor(
 ) -> Tensor[float]:
     transform = _transform(width, height, channels, transform)
     settings = transform._settings
-    width, height, channels = _dimensions(settings, _checked(texture).width, texture.height, _channels(texture))
+    size = (max(1, round(side)) for side in settings.region(_checked(texture).width, texture.height).size)
+    width, height, channels = _dimensions(settings, *size, _channels(texture))
     shape = TensorShape((1, channels, height, width)[settings.axes.index(axis)] for axis in range(4))
     return _fill_tensor(issue, texture, TensorFloat.AllocNoData(shape), transform)
 
@@ -100,34 +99,28 @@ def _fill_tensor(
     issue: Issue, texture: Texture, tensor: Tensor[float], transform: TextureTransform | None = None
 ) -> Tensor[float]:
     settings, cell = _given(transform)._settings, _float_cell(tensor)
-    _prepare_fill(_checked(texture), cell, settings, may_move=False)
+    _check_fill(_checked(texture), cell.known_shape(), settings)
     pixels = texture._recorded()
+    reserve_tensor(pixels(), _channels(texture), cell, settings)
 
     def fill() -> None:
-        _prepare_fill(texture, cell, settings, may_move=True).run([Data.picture(pixels())], [cell.data()])
+        _check_fill(texture, cell.known_shape(), settings)
+        reserve_tensor(pixels(), _channels(texture), cell, settings)
+        fill_tensor(pixels(), _channels(texture), cell, settings)
 
     issue(fill)
     return tensor
 
 
-def _prepare_fill(texture: Texture, cell: Cell, settings: Settings, may_move: bool) -> GPUExecutable:
-    shape = cell.known_shape()
-    batch, channels, height, width = _picture_sizes(shape, settings)
-    if batch != 1 or channels > _channels(texture):
+def _check_fill(texture: Texture, shape: Shape, settings: Settings) -> None:
+    _, channels, height, width = _picture_sizes(shape, settings)
+    if channels > _channels(texture):
         raise InputError(
-            f"A tensor shaped {shape} takes {batch} picture(s) of {channels} channels, but {texture!r} is one of "
+            f"A tensor shaped {shape} takes a picture of {channels} channels, but {texture!r} is one of "
             f"{_channels(texture)}. Change the tensor's shape, or its layout with TextureTransform.SetTensorLayout."
         )
     if _dimensions(settings, width, height, channels) != (width, height, channels):
         raise InputError(f"SetDimensions{settings.dimensions} contradicts the tensor's shape {shape}. Leave it out.")
-    in_textures = not device().has_compute or run_state.current().forced_backend == BackendType.GPUPixel.name
-    plan = _fill_plan(
-        (texture.height, texture.width, 4), _channels(texture), shape, settings, in_textures, device().limits
-    )
-    held = cell.data_if_any()
-    if held is None or (may_move and held.layout != plan.output_layouts[0]):
-        cell.hold(Data.empty(shape, FLOAT, plan.output_layouts[0]))
-    return plan
 
 
 def _new_texture(
@@ -165,30 +158,9 @@ def _render(
     def draw() -> None:
         data = cell.data()
         _picture_sizes(data.shape, settings)
-        if data.layout.medium == "host":
-            data = data.moved(ROW_MAJOR_BUFFER if device().has_compute else Layout("texture", settings.axes[1]))
-        plan = _render_plan(data.shape, data.layout, target.height, target.width, settings, device().limits)
-        plan.run([data] * len(plan.inputs), [Data.picture(destination())])
+        draw_tensor(data, destination(), settings)
 
     issue(draw)
-
-
-@lru_cache(16)
-def _fill_plan(
-    size: Shape, channels: int, shape: Shape, settings: Settings, in_textures: bool, limits: Limits
-) -> GPUExecutable:
-    picture = placeholder(size, FLOAT)
-    backend = GPUBackend("texture" if in_textures else "buffer")
-    return backend.compile({picture: PICTURE}, [picture_to_tensor(picture, channels, shape, settings)])
-
-
-@lru_cache(16)
-def _render_plan(
-    shape: Shape, layout: Layout, height: int, width: int, settings: Settings, limits: Limits
-) -> GPUExecutable:
-    tensor = placeholder(shape, FLOAT)
-    picture = tensor_to_picture(tensor, height, width, settings)
-    return GPUBackend("texture").compile({tensor: layout}, [picture], as_picture=True)
 
 
 def _transform(
@@ -221,6 +193,8 @@ def _picture_sizes(shape: Shape, settings: Settings) -> Shape:
             f"A tensor shaped {shape} is no picture: that takes rank 4, with 1 to 4 channels on axis "
             f"{settings.axes[1]}. Reshape it, or name its layout with TextureTransform.SetTensorLayout."
         )
+    if settings.batch_index >= shape[settings.axes[0]]:
+        raise InputError(f"A tensor shaped {shape} has no picture {settings.batch_index}. Change SetBatchIndex.")
     return tuple(shape[axis] for axis in settings.axes)
 
 

@@ -3,12 +3,27 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from engine.idioms import NamedEnum
+from engine.maths.rect import Rect
+from engine.maths.vector import Vector2
 from sentis.errors import InputError
+from sentis.ir.dtypes import Shape
+from sentis.textures.fit import Placement, TextureFit, place
+
+if TYPE_CHECKING:
+    from engine.graphics.textures import Texture
+    from sentis.tensor import Tensor
+
+Picture: TypeAlias = "Texture | Tensor[Any] | Iterable[int]"
+"""Anything with a size: a texture, a tensor, a tensor's shape, or a width and a height."""
 
 
 class TensorLayout(NamedEnum):
@@ -47,6 +62,30 @@ class Settings:
     value_range: tuple[float, float] = (0, 1)
     mean: tuple[float, ...] = (0,) * 4
     std: tuple[float, ...] = (1,) * 4
+    batch_index: int = 0
+    source: Rect | None = None
+    is_source_normalized: bool = False
+    fit: TextureFit = TextureFit.Stretch
+    alignment: tuple[float, ...] = (0.5, 0.5)
+    fill: tuple[float, ...] = (0, 0, 0, 0)
+
+    @property
+    def is_plain_stretch(self) -> bool:
+        return self.source is None and self.fit is TextureFit.Stretch
+
+    def size_of(self, shape: Shape) -> tuple[int, int]:
+        """A tensor's width and height."""
+        return shape[self.axes[3]], shape[self.axes[2]]
+
+    def region(self, width: int, height: int) -> Rect:
+        """The source rectangle in the pixels of a texture."""
+        if self.source is None:
+            return Rect(0, 0, width, height)
+        scales = (width, height) * 2 if self.is_source_normalized else (1,) * 4
+        return Rect(*(part * scale for part, scale in zip(self.source, scales, strict=True)))
+
+    def placement(self, texture: tuple[int, int], tensor: tuple[int, int]) -> Placement:
+        return place(self.region(*texture), texture, tensor, self.fit, self.alignment)
 
 
 class TextureTransform:
@@ -111,13 +150,104 @@ class TextureTransform:
             raise InputError(f"The standard deviations {deviations} must not be 0.")
         return self._with(mean=_per_channel(mean, 0), std=deviations)
 
+    def SetBatchIndex(self, index: int) -> TextureTransform:
+        """Which picture of the tensor's batch is written or drawn. The others keep their numbers."""
+        if not isinstance(index, int | np.integer) or index < 0:
+            raise InputError(f"The batch index must be a whole number from 0 up, not {index!r}.")
+        return self._with(batch_index=int(index))
+
+    def SetSourceRect(self, rect: Iterable[float] | None, normalized: bool = False) -> TextureTransform:
+        """The part of the texture that the tensor shows, in pixels or from 0 to 1. None is the whole texture.
+
+        It is measured from the CoordOrigin, so by default y runs down from the top. It may reach outside the texture.
+        """
+        source = None if rect is None else Rect(*_finite(rect, (4,), "SetSourceRect takes a Rect: x, y, width, height"))
+        if source and min(source.size) <= 0:
+            raise InputError(f"The source rectangle {source} is empty. Give it a width and a height above 0.")
+        return self._with(source=source, is_source_normalized=bool(normalized))
+
+    def SetFit(self, fit: TextureFit, alignment: Iterable[float] = (0.5, 0.5)) -> TextureTransform:
+        """How the picture goes into the tensor. An `alignment` of (0, 0) keeps it at the origin instead of centred."""
+        if not isinstance(fit, TextureFit):
+            raise InputError(f"SetFit takes TextureFit.Stretch, Crop or Letterbox, not {fit!r}.")
+        fractions = _finite(alignment, (2,), "The alignment is two numbers from 0 to 1", 0, 1)
+        return self._with(fit=fit, alignment=fractions)
+
+    def SetFillColor(self, color: Iterable[float]) -> TextureTransform:
+        """The colour wherever the source shows nothing, such as a letterbox's bars. The default is Color.clear."""
+        channels = _finite(color, (3, 4), "SetFillColor takes a Color, with channels from 0 to 1 (114 / 255)", 0, 1)
+        return self._with(fill=(*channels, 1.0)[:4])
+
+    def MapToTexture(
+        self,
+        points: Any,
+        texture: Picture,
+        tensor: Picture,
+        *,
+        fromNormalized: bool = False,
+        toNormalized: bool = False,
+    ) -> Any:
+        """Where points of the tensor lie in the texture, in pixels or from 0 to 1. Nothing is clamped.
+
+        `points` is a Vector2, a Rect, or an array whose last axis is (x, y) or (xMin, yMin, xMax, yMax), and the
+        result is of the same kind. A width and a height may stand for `texture` or `tensor`.
+        """
+        return _mapped(points, self._placement(texture, tensor).inverse(), fromNormalized, toNormalized)
+
+    def MapToTensor(
+        self,
+        points: Any,
+        texture: Picture,
+        tensor: Picture,
+        *,
+        fromNormalized: bool = False,
+        toNormalized: bool = False,
+    ) -> Any:
+        """Where points of the texture lie in the tensor: the inverse of MapToTexture."""
+        return _mapped(points, self._placement(texture, tensor), fromNormalized, toNormalized)
+
     def __repr__(self) -> str:
         changed = {name: value for name, value in vars(self._settings).items() if value != getattr(Settings, name)}
         return f"TextureTransform({', '.join(f'{name}={value}' for name, value in changed.items())})"
 
+    def _placement(self, texture: Picture, tensor: Picture) -> Placement:
+        return self._settings.placement(self._size(texture, "texture"), self._size(tensor, "tensor"))
+
+    def _size(self, picture: Any, role: str) -> tuple[int, int]:
+        if role == "texture" and hasattr(picture, "width"):
+            return picture.width, picture.height
+        sizes = getattr(picture, "shape", picture) if role == "tensor" else picture
+        lengths = (2, 4) if role == "tensor" else (2,)
+        if sizes is not picture and len(sizes) != 4:
+            raise InputError(f"A tensor shaped {sizes} is no picture. Give the one that the texture was converted to.")
+        whole = tuple(map(int, _finite(sizes, lengths, f"Give the {role}, or its width and height", low=1)))
+        return self._settings.size_of(whole) if len(whole) == 4 else (whole[0], whole[1])
+
     def _with(self, **changes: Any) -> TextureTransform:
         self._settings = replace(self._settings, **changes)
         return copy.copy(self)
+
+
+def _finite(
+    numbers: Iterable[float], lengths: tuple[int, ...], rule: str, low: float = -math.inf, high: float = math.inf
+) -> tuple[float, ...]:
+    try:
+        listed = tuple(map(float, numbers))
+    except (TypeError, ValueError):
+        listed = ()
+    if len(listed) not in lengths or not all(math.isfinite(number) and low <= number <= high for number in listed):
+        raise InputError(f"{rule}, not {numbers!r}.")
+    return listed
+
+
+def _mapped(points: ArrayLike | Rect, placement: Placement, *normalized: bool) -> Rect | Vector2 | NDArray[np.float64]:
+    given = np.asarray((*points.min, *points.max) if isinstance(points, Rect) else points, float)
+    if given.shape[-1:] not in ((2,), (4,)) and given.shape != (0,):
+        raise InputError(f"Points shaped {given.shape} need a last axis of (x, y) or of (xMin, yMin, xMax, yMax).")
+    result = placement.mapped(given.reshape(-1, 2), *normalized).reshape(given.shape)
+    if isinstance(points, Rect):
+        return Rect.MinMaxRect(*result.tolist())
+    return Vector2(*result.tolist()) if isinstance(points, Vector2) else result
 
 
 def _replaced(entries: tuple[Any, ...], channel: Channel, entry: object) -> tuple[Any, ...]:
