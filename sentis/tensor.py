@@ -2,39 +2,36 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from engine.errors import DisposedError
-from engine.idioms import Disposable
-from sentis.callers import user_line, warn
+from engine.awaitable import Awaitable
+from sentis.callers import user_line
 from sentis.enums import BackendType, DataType
 from sentis.errors import InputError, TensorStateError
 from sentis.ir.dtypes import Array, DType, word_type
 from sentis.shapes import TensorShape
-from sentis.storage.base import TensorData, converted
+from sentis.storage.base import converted
 from sentis.storage.cell import Cell
+from sentis.storage.holder import StorageHolder
+from sentis.storage.interface import ITensorData
 from sentis.storage.linear import CPUTensorData
-from sentis.storage.memory import Data
+from sentis.storage.memory import Data, HostMemory
 
 Element = TypeVar("Element")
 
 
-class Tensor(Disposable, Generic[Element]):
+class Tensor(StorageHolder, Generic[Element]):
     """A row-major array of numbers, on the CPU or the GPU. Whoever makes one disposes it.
 
     `Tensor(array)` copies an array. `Tensor[float](shape)` is all zeros, `Tensor[float](shape, numbers)` copies the
-    numbers, and `Tensor[float](shape, None)` has no storage yet.
+    numbers, `Tensor[float](shape, storage)` takes over an ITensorData, and `Tensor[float](shape, None)` has no storage.
     """
 
     dataType: ClassVar[DataType]
     _dtype: ClassVar[DType]
-    _cell: Cell | None = None
-    _made_at: tuple[str, int] | None = None
-    _gone_because = "it was disposed"
 
     def __class_getitem__(cls, element: Any) -> Any:
         if element is Any or isinstance(element, TypeVar) or not _TYPES:
@@ -46,14 +43,14 @@ class Tensor(Disposable, Generic[Element]):
     def __new__(cls, shape: Any, data: Any = True, *args: Any, **options: Any) -> Self:
         if cls is not Tensor:
             return super().__new__(cls)
-        if isinstance(shape, TensorShape) and (data is None or isinstance(data, bool | TensorData)):
+        if isinstance(shape, TensorShape) and (data is None or isinstance(data, bool | ITensorData)):
             raise InputError(f"Say what the tensor holds, as in Tensor[float](TensorShape{shape}).")
         return super().__new__(_type_for(np.asarray(shape if data is True else data).dtype))  # type: ignore[return-value]
 
     def __init__(
         self,
         shape: TensorShape | ArrayLike,
-        data: ArrayLike | TensorData | None = True,
+        data: ArrayLike | ITensorData | None = True,
         dataStartIndex: int | None = None,
         *,
         clearOnInit: bool = True,
@@ -65,25 +62,34 @@ class Tensor(Disposable, Generic[Element]):
             shape = data.shape
         sizes = tuple(TensorShape(shape))  # type: ignore[arg-type]
         cell = Cell(word_type(self._dtype), sizes)
-        if isinstance(data, TensorData):
-            data._checked_count(TensorShape(sizes).length)
-            cell.storage, data._word = data, data._word or cell.word
+        if isinstance(data, ITensorData):
+            cell.attach(data)
         elif isinstance(data, bool):  # Unity's clearOnInit. Fresh zeros cost nothing, so they are given either way.
             cell.hold(Data.on_host(np.zeros(sizes, cell.word), cell.word))
         elif data is not None:
             cell.hold(Data.on_host(self._words(data, TensorShape(sizes), dataStartIndex), cell.word))
-        self._cell, self._made_at = cell, user_line()
+        self._cell = cell
+        self._note_thread()
+        self._give_to_user()
 
     @classmethod
     def AllocZeros(cls, shape: TensorShape) -> Self:
+        """The Sentis 1.x form of `Tensor[T](shape)`."""
         return cls(TensorShape(shape))
 
     @classmethod
+    def Zeros(cls, shape: TensorShape) -> Self:
+        """The oldest name of AllocZeros."""
+        return cls.AllocZeros(shape)
+
+    @classmethod
     def AllocNoData(cls, shape: TensorShape) -> Self:
+        """The Sentis 1.x form of `Tensor[T](shape, None)`."""
         return cls(TensorShape(shape), None)
 
     @property
     def shape(self) -> TensorShape:
+        """An output whose shape depends on data has none until its command buffer has run."""
         return TensorShape(self._live_cell().known_shape())
 
     @property
@@ -91,26 +97,60 @@ class Tensor(Disposable, Generic[Element]):
         """The number of elements."""
         return self.shape.length
 
-    @property
-    def dataOnBackend(self) -> TensorData | None:
-        return self._live_cell().storage
-
-    @property
-    def backendType(self) -> BackendType:
-        return self._storage().backendType
-
     def DownloadToArray(self) -> Array:
         """Waits for the numbers and returns a copy in the tensor's shape. The tensor stays where it is."""
-        data = self._live_cell().data()
-        return data.memory.read(data.layout, data.shape, data.dtype).astype(self._dtype, copy=False)
+        return self._numbers(self._download())
+
+    def DownloadToNativeArray(self) -> Array:
+        """DownloadToArray, but flat."""
+        return self.DownloadToArray().ravel()
 
     def ToReadOnlyArray(self) -> Array:
         """The Sentis 1.x name of DownloadToArray."""
         return self.DownloadToArray()
 
+    def AsReadOnlySpan(self) -> Array:
+        """A flat, read-only view of a CPU tensor. Like indexing, it neither downloads nor waits."""
+        span = self._numbers(self._at_hand(to_write=False).words()).reshape(-1)
+        span.flags.writeable = False
+        return span
+
+    def AsReadOnlyNativeArray(self) -> Array:
+        """The same as AsReadOnlySpan."""
+        return self.AsReadOnlySpan()
+
+    def ToReadOnlySpan(self) -> Array:
+        """The Sentis 1.x name of AsReadOnlySpan."""
+        return self.AsReadOnlySpan()
+
+    def ToReadOnlyNativeArray(self) -> Array:
+        """The Sentis 1.x name of AsReadOnlyNativeArray."""
+        return self.AsReadOnlySpan()
+
     def ReadbackAndClone(self) -> Self:
         """Waits for the numbers and returns them as a new CPU tensor, which the caller disposes."""
         return type(self)(self.DownloadToArray())
+
+    def ReadbackAndCloneAsync(self) -> Awaitable[Self]:
+        """ReadbackAndClone without the wait. It gives the numbers as of this call, whatever becomes of the tensor."""
+        cell = self._readable_cell()
+        readback, shape, word, kind = cell.known_storage()._snapshot(), cell.known_shape(), cell.word, type(self)
+        asked_at = user_line()
+
+        def clone() -> Self:
+            tensor = kind(readback.read(shape, word))
+            tensor._made_at = asked_at
+            return tensor
+
+        return Awaitable._when(readback.is_done, readback.wait, clone)
+
+    def PrintDataPart(self, size: int, msg: str = "") -> None:
+        """Prints `msg`, the tensor's type and shape, and its first `size` numbers. It waits for them."""
+        if size < 0:
+            raise InputError(f"PrintDataPart cannot print {size} numbers.")
+        numbers = self.DownloadToNativeArray()
+        shown = [*map(str, numbers[:size]), *["..."] * (numbers.size > size)]
+        print(f"{msg}{' ' if msg else ''}{self}: [{', '.join(shown)}]", flush=True)
 
     def Upload(self, data: ArrayLike) -> None:
         """Replaces every number, on whichever backend the tensor is."""
@@ -118,14 +158,6 @@ class Tensor(Disposable, Generic[Element]):
         if self.dataOnBackend is None:
             CPUTensorData.Pin(self)
         self._live_cell().data().write(words)
-
-    def CompleteAllPendingOperations(self) -> None:
-        self._storage().CompleteAllPendingOperations()
-
-    def CompleteOperationsAndDownload(self) -> None:
-        """Moves the tensor to the CPU, so that it can be indexed."""
-        self._storage()
-        CPUTensorData.Pin(self)
 
     def Reshape(self, shape: TensorShape) -> None:
         """Changes the shape in place, to one with the same number of elements."""
@@ -136,17 +168,18 @@ class Tensor(Disposable, Generic[Element]):
             raise TensorStateError("A GPUPixel tensor is packed for its shape. Pin it elsewhere before Reshape.")
         cell.shape = tuple(shape)
 
-    def Dispose(self) -> None:
-        if self._cell:
-            self._cell.disposed = True
-            self._cell = None
-
     def __getitem__(self, index: int | tuple[int, ...]) -> Any:
         """A single integer is a flat index, whatever the rank."""
-        return self._indexable(index)[index].item()
+        return self._indexable(self._at_hand(to_write=False).words(), index)[index].item()
 
     def __setitem__(self, index: int | tuple[int, ...], number: float) -> None:
-        self._indexable(index)[index] = self._words(number, TensorShape())
+        data = self._at_hand(to_write=True)
+        words = data.words()
+        self._indexable(words, index)[index] = self._words(number, TensorShape())
+        if isinstance(data.memory, HostMemory):
+            data.memory.note_write()
+        else:
+            data.write(words)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:
@@ -162,37 +195,31 @@ class Tensor(Disposable, Generic[Element]):
             return f"{self.dataType}(disposed)"
         return f"{self.dataType}{'(?)' if self._cell.shape is None else self.shape}"
 
-    def __del__(self) -> None:
-        if self._cell and self._cell.storage and self._made_at and not sys.is_finalizing():
-            message = f"The tensor {self} made here was never disposed. Call Dispose, or use it in a `with` block."
-            warn(message, self._made_at)
-
     @staticmethod
     def _over(cell: Cell) -> Tensor[Any]:
         """A tensor that the runtime owns, so that it cannot leak."""
         tensor: Tensor[Any] = object.__new__(_type_for(cell.word))
         tensor._cell = cell
+        tensor._note_thread()
         return tensor
 
-    def _retire(self, because: str) -> None:
-        self._gone_because = because
-        self.Dispose()
-
-    def _live_cell(self) -> Cell:
-        if self._cell is None:
-            raise DisposedError(f"This tensor can no longer be used: {self._gone_because}.")
-        return self._cell
-
-    def _storage(self) -> TensorData:
-        cell = self._live_cell()
-        cell.data()
-        assert cell.storage
-        return cell.storage
-
-    def _indexable(self, index: int | tuple[int, ...]) -> Array:
+    def _at_hand(self, to_write: bool) -> Data:
         if self.backendType is not BackendType.CPU:
             raise TensorStateError(f"{self} is on {self.backendType}. Index its ReadbackAndClone or DownloadToArray.")
-        words, indices = self._live_cell().data().words(), index if isinstance(index, tuple) else (index,)
+        data = self._live_cell().data()
+        if isinstance(data.memory, HostMemory):
+            fences = data.memory.fences
+            if not (fences.users if to_write else fences.writer)._done:
+                raise TensorStateError(f"A job on {self} is still pending. Call CompleteAllPendingOperations first.")
+            if to_write:
+                fences.wait()
+        return data
+
+    def _numbers(self, words: Array) -> Array:
+        return words if words.dtype == self._dtype else converted(words, self._dtype)
+
+    def _indexable(self, words: Array, index: int | tuple[int, ...]) -> Array:
+        indices = index if isinstance(index, tuple) else (index,)
         if len(indices) not in (1, words.ndim) or not all(isinstance(i, int | np.integer) for i in indices):
             raise IndexError(f"{self} takes one flat index or {words.ndim} integers. For slices use numpy.asarray.")
         return words.reshape(-1) if len(indices) == 1 else words
@@ -210,18 +237,26 @@ _TYPES: dict[DType, type[Tensor[Any]]] = {}
 
 
 class TensorFloat(Tensor[float]):
+    """`Tensor[float]`: float32."""
+
     dataType, _dtype = DataType.Float, np.dtype(np.float32)
 
 
 class TensorInt(Tensor[int]):
+    """`Tensor[int]`: int32."""
+
     dataType, _dtype = DataType.Int, np.dtype(np.int32)
 
 
 class TensorShort(Tensor[np.int16]):
+    """`Tensor[numpy.int16]`."""
+
     dataType, _dtype = DataType.Short, np.dtype(np.int16)
 
 
 class TensorByte(Tensor[np.uint8]):
+    """`Tensor[numpy.uint8]`."""
+
     dataType, _dtype = DataType.Byte, np.dtype(np.uint8)
 
 

@@ -22,14 +22,15 @@ STORED_AS: dict[np.dtype[Any], DTypeLike] = {
 
 
 class Buffer:
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, *, for_readback: bool = False) -> None:
         # A four-channel view drops a tail of less than one texel.
         self.size = max(TEXEL_BYTES, size + -size % TEXEL_BYTES)
         self.handle = Handle("Buffers")
         self.writes = 0
         self._views: dict[str, Handle] = {}
         GL.glBindBuffer(GL.GL_COPY_WRITE_BUFFER, self.handle.name)
-        GL.glBufferData(GL.GL_COPY_WRITE_BUFFER, self.size, None, GL.GL_DYNAMIC_COPY)
+        usage = GL.GL_STREAM_READ if for_readback else GL.GL_DYNAMIC_COPY
+        GL.glBufferData(GL.GL_COPY_WRITE_BUFFER, self.size, None, usage)
         device().check(f"allocate a buffer of {self.size:,} bytes")
 
     def note_write(self) -> None:
@@ -37,6 +38,7 @@ class Buffer:
         self.writes += 1
 
     def write(self, values: NDArray[Any]) -> None:
+        device()  # Refuses another thread, where the calls below would do nothing.
         self.note_write()
         if values.size:
             GL.glBindBuffer(GL.GL_COPY_WRITE_BUFFER, self.handle.name)

@@ -35,6 +35,7 @@ class Device:
         self.live_objects: Counter[ObjectKind] = Counter()
         self.thread = threading.get_ident()
         self.garbage: deque[tuple[ObjectKind, int]] = deque()
+        self.spent_fences: deque[object] = deque()
         self.empty_vertex_array = int(GL.glGenVertexArrays(1))
         GL.glPixelStorei(GL.GL_PACK_ALIGNMENT, 1)
         GL.glPixelStorei(GL.GL_UNPACK_ALIGNMENT, 1)
@@ -46,6 +47,8 @@ class Device:
             kind, name = self.garbage.popleft()
             getattr(GL, f"glDelete{kind}")(1, [name])
             self.live_objects[kind] -= 1
+        while self.spent_fences:
+            GL.glDeleteSync(self.spent_fences.popleft())
 
     def check(self, action: str) -> None:
         if code := GL.glGetError():

@@ -57,6 +57,7 @@ class Surface:
 
     def write(self, pixels: NDArray[Any]) -> None:
         """Fills the lowest rows from a height x width x channels array."""
+        device()  # Refuses another thread, where the calls below would do nothing.
         self.note_write()
         self.bind()
         pixels = np.ascontiguousarray(pixels, self.format.dtype)

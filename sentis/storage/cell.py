@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
-from sentis.errors import TensorStateError
+from sentis.errors import InputError, TensorStateError
 from sentis.ir.dtypes import DType, Shape
 from sentis.storage.base import TensorData
+from sentis.storage.foreign import ForeignTensorData
+from sentis.storage.interface import ITensorData
 from sentis.storage.linear import ComputeTensorData, CPUTensorData
 from sentis.storage.memory import Data
 from sentis.storage.texture import TextureTensorData
@@ -31,11 +33,14 @@ class Cell:
             raise TensorStateError("This output's shape depends on data. Execute its command buffer first.")
         return self.shape
 
-    def data(self) -> Data:
-        shape = self.known_shape()
+    def known_storage(self) -> TensorData:
         if self.storage is None:
+            self.known_shape()
             raise TensorStateError("This tensor has no storage yet. Upload to it, Pin it or write into it first.")
-        return self.storage._as(shape, self.word)
+        return self.storage
+
+    def data(self) -> Data:
+        return self.known_storage()._as(self.known_shape(), self.word)
 
     def data_if_any(self) -> Data | None:
         return self.data() if self.storage and self.storage._held else None
@@ -43,10 +48,19 @@ class Cell:
     def hold(self, data: Data) -> None:
         if not (self.storage and self.storage._held and self.storage._held.memory is data.memory):
             if self.storage:
-                self.storage.Dispose()
+                self.storage._requested = None
+                self.storage._free()
             self.storage = STORAGE_BY_MEDIUM[data.layout.medium]._over(data)
         self.shape = data.shape
 
+    def attach(self, source: ITensorData) -> None:
+        """Takes over a user's storage, and only forgets the one before."""
+        if not isinstance(source, ITensorData):
+            raise InputError(f"A tensor's storage is an ITensorData, not {type(source).__name__}.")
+        storage = source if isinstance(source, TensorData) else ForeignTensorData(source, self.word)
+        storage._attach(self.known_shape(), self.word)
+        self.storage = storage
+
     def __del__(self) -> None:
         if self.disposed and self.storage:
-            self.storage.Dispose()
+            self.storage._free()

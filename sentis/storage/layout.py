@@ -56,6 +56,11 @@ class Layout:
         split = array.reshape(replaced(array.shape, self.axis, blocks(size), 4))
         return np.moveaxis(split, self.axis + 1, -1).reshape(-1, 4)
 
+    def from_words(self, words: Array, shape: Shape) -> Array:
+        """The array that flat memory in this layout starts with."""
+        lanes = 1 if self.axis is None and self.medium != "texture" else 4
+        return self.unpack(words[: lanes * self.texel_count(shape)].reshape(-1, lanes), shape)
+
     def unpack(self, texels: Array, shape: Shape) -> Array:
         texels = texels[: self.texel_count(shape)]
         if self.axis is None:

@@ -1,7 +1,8 @@
 """The memory under tensors and plans. It holds 32-bit words, and returns to its pool when nothing refers to it."""
 
+from __future__ import annotations
+
 import math
-import weakref
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -11,8 +12,10 @@ from engine.graphics.buffers import Buffer
 from engine.graphics.surface import Surface
 from engine.graphics.textures import RenderTextureFormat
 from sentis.ir.dtypes import FLOAT, Array, DType, Shape, held_as, to_words, word_type
+from sentis.storage.fences import Fences
 from sentis.storage.layout import HOST, PICTURE, Layout
-from sentis.storage.pool import Pool
+from sentis.storage.pool import Pool, rounded_bytes
+from sentis.storage.readback import GPUReadback, HostReadback, Readback
 
 
 def texture_format(word: DType) -> RenderTextureFormat:
@@ -26,66 +29,124 @@ SURFACES: Pool[tuple[int, int, DType], Surface] = Pool(
 
 
 class Memory(ABC):
+    readback: Readback | None = None
+    """The latest one."""
+    _writes = 0
+
+    @property
+    def writes(self) -> int:
+        return self._writes
+
+    def note_write(self) -> None:
+        """Call it when a shader or a job writes this memory, so that an earlier readback is not taken for it."""
+        self._writes += 1
+
     @abstractmethod
     def read(self, layout: Layout, shape: Shape, word: DType) -> Array:
-        """A new array. This waits for the GPU."""
+        """A new array. This waits for the GPU, or for the job that writes."""
 
     @abstractmethod
     def write(self, layout: Layout, words: Array) -> None: ...
 
+    def request(self, data: Data) -> Readback:
+        """Starts a snapshot of `data`, which lies in this memory, without waiting for it."""
+        self.readback = self._start_readback(data)
+        return self.readback
+
     @abstractmethod
-    def note_write(self) -> None:
-        """Call it when a shader writes this memory, so that an earlier readback is not taken for its contents."""
+    def _start_readback(self, data: Data) -> Readback: ...
 
 
 class HostMemory(Memory):
     def __init__(self, words: Array) -> None:
         self.words = words.reshape(-1)
+        self.fences = Fences()
 
     def view(self, shape: Shape, word: DType) -> Array:
+        self.fences.before_reading()
         return self.words[: math.prod(shape)].view(word).reshape(shape)
 
     def read(self, layout: Layout, shape: Shape, word: DType) -> Array:
         return self.view(shape, word).copy()
 
     def write(self, layout: Layout, words: Array) -> None:
+        self.fences.before_writing()
+        self.note_write()
         self.view(words.shape, words.dtype)[...] = words
 
+    def _start_readback(self, data: Data) -> Readback:
+        if self.readback and self.readback.writes == self.writes and not self.readback.is_done():
+            return self.readback
+        readback = HostReadback(self.words, self.writes, self.fences.writer)
+        self.fences.snapshot = readback.copying
+        return readback
+
+
+class GPUMemory(Memory):
+    """Writes are counted on the buffer or surface, where a user's shaders and draws are seen too."""
+
+    @property
+    @abstractmethod
+    def _resource(self) -> Buffer | Surface: ...
+
+    @property
+    def writes(self) -> int:
+        return self._resource.writes
+
     def note_write(self) -> None:
-        pass
-
-
-class BufferMemory(Memory):
-    def __init__(self, words: int) -> None:
-        # Sizes are rounded up by at most an eighth, so that tensors of nearly the same size share buffers.
-        step = max(4, 1 << max(words.bit_length() - 4, 0))
-        size = 4 * (words + -words % step)
-        self.buffer = BUFFERS.take(size)
-        weakref.finalize(self, BUFFERS.give_back, size, self.buffer)
+        self._resource.note_write()
 
     def read(self, layout: Layout, shape: Shape, word: DType) -> Array:
-        words = self.buffer.read(layout.buffer_words(shape), word)
-        return layout.unpack(words.reshape(-1, 1 if layout.axis is None else 4), shape)
+        if readback := self._current_readback():
+            return readback.read(shape, word)
+        return np.require(layout.from_words(self._fetch(self._extent(layout, shape), word), shape), requirements="C")
+
+    def _current_readback(self) -> Readback | None:
+        return self.readback if self.readback and self.readback.writes == self.writes else None
+
+    def _start_readback(self, data: Data) -> Readback:
+        words = self._extent(data.layout, data.shape)
+        return self._current_readback() or GPUReadback(self._resource, data.layout, words)
+
+    @abstractmethod
+    def _extent(self, layout: Layout, shape: Shape) -> int:
+        """How many words a read takes."""
+
+    @abstractmethod
+    def _fetch(self, count: int, word: DType) -> Array: ...
+
+
+class BufferMemory(GPUMemory):
+    def __init__(self, words: int) -> None:
+        self.buffer, _ = BUFFERS.lease(rounded_bytes(words), self)
+
+    @property
+    def _resource(self) -> Buffer:
+        return self.buffer
 
     def write(self, layout: Layout, words: Array) -> None:
         self.buffer.write(layout.pack(words))
 
-    def note_write(self) -> None:
-        self.buffer.note_write()
+    def _extent(self, layout: Layout, shape: Shape) -> int:
+        return layout.buffer_words(shape)
+
+    def _fetch(self, count: int, word: DType) -> Array:
+        return self.buffer.read(count, word)
 
 
-class TextureMemory(Memory):
+class TextureMemory(GPUMemory):
     def __init__(self, surface: Surface) -> None:
         self.surface = surface
 
     @classmethod
-    def pooled(cls, width: int, height: int, word: DType) -> "TextureMemory":
-        memory = cls(SURFACES.take((width, height, word)))
-        weakref.finalize(memory, SURFACES.give_back, (width, height, word), memory.surface)
+    def pooled(cls, width: int, height: int, word: DType) -> TextureMemory:
+        memory = cls.__new__(cls)
+        memory.surface, _ = SURFACES.lease((width, height, word), memory)
         return memory
 
-    def read(self, layout: Layout, shape: Shape, word: DType) -> Array:
-        return layout.unpack(self.surface.read().reshape(-1, 4), shape).copy()
+    @property
+    def _resource(self) -> Surface:
+        return self.surface
 
     def write(self, layout: Layout, words: Array) -> None:
         (width, height), packed = layout.texture_size(words.shape), layout.pack(words)
@@ -93,8 +154,11 @@ class TextureMemory(Memory):
         texels[: len(packed), : packed.shape[1]] = packed
         self.surface.write(texels.reshape(height, width, 4))
 
-    def note_write(self) -> None:
-        self.surface.note_write()
+    def _extent(self, layout: Layout, shape: Shape) -> int:
+        return 4 * self.surface.width * self.surface.height
+
+    def _fetch(self, count: int, word: DType) -> Array:
+        return self.surface.read().ravel()
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +171,7 @@ class Data:
     memory: Memory
 
     @staticmethod
-    def empty(shape: Shape, dtype: DType, layout: Layout) -> "Data":
+    def empty(shape: Shape, dtype: DType, layout: Layout) -> Data:
         memory: Memory
         if layout.medium == "host":
             memory = HostMemory(np.empty(shape, word_type(dtype)))
@@ -118,15 +182,15 @@ class Data:
         return Data(shape, dtype, layout, memory)
 
     @staticmethod
-    def on_host(array: Array, dtype: DType) -> "Data":
+    def on_host(array: Array, dtype: DType) -> Data:
         return Data(array.shape, dtype, HOST, HostMemory(to_words(array)))
 
     @staticmethod
-    def picture(surface: Surface) -> "Data":
+    def picture(surface: Surface) -> Data:
         return Data((surface.height, surface.width, 4), FLOAT, PICTURE, TextureMemory(surface))
 
     def words(self) -> Array:
-        """The 32-bit numbers. Host memory is not copied."""
+        """The 32-bit numbers. Host memory is not copied. This waits for the GPU, or for the job that writes."""
         if isinstance(self.memory, HostMemory):
             return self.memory.view(self.shape, word_type(self.dtype))
         return self.memory.read(self.layout, self.shape, word_type(self.dtype))
@@ -135,12 +199,14 @@ class Data:
         return self.words().astype(held_as(self.dtype), copy=False)
 
     def write(self, words: Array) -> None:
+        """This waits for every job that reads or writes the memory."""
         self.memory.write(self.layout, words.reshape(self.shape))
 
-    def moved(self, layout: Layout) -> "Data":
+    def moved(self, layout: Layout) -> Data:
         """The same numbers in another layout, by way of the host."""
-        if layout == self.layout:
-            return self
+        return self if layout == self.layout else self.copied(layout)
+
+    def copied(self, layout: Layout) -> Data:
         result = Data.empty(self.shape, self.dtype, layout)
         result.write(self.words())
         return result

@@ -1,5 +1,6 @@
 """GPU memory that waits to be used again."""
 
+import weakref
 from collections import deque
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
@@ -9,6 +10,12 @@ Resource = TypeVar("Resource")
 
 MOST_IDLE_BYTES = 256 * 2**20
 MOST_IDLE_RESOURCES = 64
+
+
+def rounded_bytes(words: int) -> int:
+    """Sizes are rounded up by at most an eighth, so that tensors of nearly the same size share buffers."""
+    step = max(4, 1 << max(words.bit_length() - 4, 0))
+    return 4 * (words + -words % step)
 
 
 class Pool(Generic[Key, Resource]):
@@ -31,6 +38,11 @@ class Pool(Generic[Key, Resource]):
         while sum(self._size_of(key) for key, _ in self._idle) > MOST_IDLE_BYTES:
             del self._idle[0]
         return self._make(key)
+
+    def lease(self, key: Key, holder: object) -> tuple[Resource, Callable[[], object]]:
+        """A resource that comes back when `holder` goes, and a function that gives it back sooner."""
+        resource = self.take(key)
+        return resource, weakref.finalize(holder, self.give_back, key, resource)
 
     def give_back(self, key: Key, resource: Resource) -> None:
         """What is not kept is freed, so disposing a large model does release its memory."""

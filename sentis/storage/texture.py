@@ -11,7 +11,8 @@ from sentis.errors import InputError
 from sentis.ir.dtypes import FLOAT, INT32, Array, DType, Shape, word_type
 from sentis.shapes import TensorShape
 from sentis.storage.base import TensorData
-from sentis.storage.layout import Layout, blocks
+from sentis.storage.layout import HOST, ROW_MAJOR_BUFFER, Layout, blocks
+from sentis.storage.linear import ComputeTensorData, CPUTensorData
 from sentis.storage.memory import Data, TextureMemory, texture_format
 
 if TYPE_CHECKING:
@@ -47,38 +48,47 @@ class TextureTensorData(TensorData):
 
     @property
     def dataType(self) -> DataType:
+        """Float, or Int for every integer type."""
         return DataType.Float if word_type(self._data.dtype) == FLOAT else DataType.Int
 
     @property
     def shape(self) -> TensorShape:
+        """The shape that the texture is packed for."""
         return TensorShape(self._data.shape)
 
     @property
     def blockedShape(self) -> TensorShape:
+        """The shape in texels, which run row-major from the texture's bottom row."""
         return TensorShape(self._data.layout.texel_shape(self._data.shape))
 
     @property
     def blockAxis(self) -> int:
+        """The axis along which four neighbours share a texel, or -1."""
         return -1 if self._data.layout.axis is None else self._data.layout.axis
 
     @property
     def dimAxis(self) -> int:
+        """The size of `blockAxis`."""
         return 1 if self.blockAxis < 0 else self.shape[self.blockAxis]
 
     @property
     def dimAxisDiv4(self) -> int:
+        """The number of texels along `blockAxis`."""
         return blocks(self.dimAxis)
 
     @property
     def strideAxis(self) -> int:
+        """The product of the sizes after `blockAxis`."""
         return math.prod(self._data.shape[self.blockAxis + 1 :])
 
     @property
     def widthShift(self) -> int:
+        """A row of the texture holds `2 ** widthShift` texels."""
         return self._data.layout.width_shift(self._data.shape)
 
     @property
     def widthMask(self) -> int:
+        """`2 ** widthShift - 1`."""
         return (1 << self.widthShift) - 1
 
     @property
@@ -86,10 +96,18 @@ class TextureTensorData(TensorData):
         """1 for each lane of the last block that holds a number."""
         return tuple(int(lane < (self.dimAxis % 4 or 4)) for lane in range(4))
 
-    def Dispose(self) -> None:
+    def ConvertToCPUTensorData(self, dstCount: int) -> CPUTensorData:
+        """Waits for a row-major copy of the first `dstCount` elements, which the caller disposes."""
+        return self._converted(dstCount, HOST, CPUTensorData)
+
+    def ConvertToComputeTensorData(self, count: int) -> ComputeTensorData:
+        """A row-major copy of the first `count` elements, which the caller disposes."""
+        return self._converted(count, ROW_MAJOR_BUFFER, ComputeTensorData)
+
+    def _free(self) -> None:
         if self._texture:
             self._texture.Dispose()
-        super().Dispose()
+        super()._free()
 
     def _as(self, shape: Shape, word: DType) -> Data:
         if (shape, word) != (self._data.shape, word_type(self._data.dtype)):

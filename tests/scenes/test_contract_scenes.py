@@ -12,3 +12,8 @@ def test_command_buffer(test_data, assert_matches_onnxruntime):
 
 def test_stylize(test_data, assert_matches_onnxruntime):
     assert_matches_onnxruntime(test_data / "contract/stylize.yaml", test_data / "models/style-ingame.onnx", peak=255)
+
+
+def test_tensor_tour(test_data, capsys):
+    assert main([str(test_data / "contract/tensor_tour.yaml"), "--headless", "--frames", "20"]) == 0
+    assert capsys.readouterr() == ("tour complete\n", "")

@@ -5,26 +5,21 @@ import sys
 import numpy as np
 import pytest
 from oracle import noise
+from storages import PINS
 
 from engine.errors import DisposedError
 from sentis import (
-    BackendType,
     ComputeTensorData,
     CPUTensorData,
     DataType,
     DynamicTensorShape,
     Tensor,
+    TensorExtensions,
     TensorFloat,
     TensorShape,
     TextureTensorData,
 )
 from sentis.errors import InputError, TensorStateError
-
-PINS = {
-    BackendType.CPU: CPUTensorData.Pin,
-    BackendType.GPUCompute: ComputeTensorData.Pin,
-    BackendType.GPUPixel: lambda tensor: TextureTensorData.Pin(tensor, 1),
-}
 
 
 @pytest.mark.parametrize(
@@ -84,6 +79,32 @@ def test_unitys_constructors():
 def test_mistakes_are_named(make, message):
     with pytest.raises(InputError, match=message):
         make()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int32, np.int16, np.uint8])
+def test_spans_and_native_arrays_are_flat(dtype):
+    with Tensor[dtype].Zeros(TensorShape(2, 2)) as tensor:
+        tensor[1, 0] = 3
+        spans = [tensor.AsReadOnlyNativeArray(), tensor.ToReadOnlySpan(), tensor.ToReadOnlyNativeArray()]
+        for flat in [*spans, tensor.DownloadToNativeArray()]:
+            np.testing.assert_array_equal(flat, np.array([0, 0, 3, 0], dtype), strict=True)
+        assert not any(span.flags.writeable for span in spans)
+        tensor[0] = 1
+
+
+def test_a_word_too_large_for_a_byte_tensor_is_not_wrapped():
+    with Tensor(np.zeros(1, np.uint8)) as tensor:
+        tensor.dataOnBackend.Upload([300])
+        with pytest.raises(InputError, match="300 does not fit"):
+            tensor.DownloadToArray()
+
+
+def test_print_data_part(backend, capsys):
+    with Tensor([[0.1, 2, 3]]) as tensor:
+        PINS[backend](tensor)
+        tensor.PrintDataPart(2, "scores")
+        TensorExtensions.PrintDataPart(tensor, 9)
+    assert capsys.readouterr().out == "scores Float(1, 3): [0.1, 2.0, ...]\nFloat(1, 3): [0.1, 2.0, 3.0]\n"
 
 
 def test_shape_arithmetic():

@@ -1,0 +1,33 @@
+"""The order of jobs on one piece of host memory."""
+
+from engine.jobs import JobHandle
+
+DONE = JobHandle()
+
+
+class Fences:
+    def __init__(self) -> None:
+        self.writer = DONE
+        self.users = DONE
+        """The writer, and every job that reads after it."""
+        self.snapshot = DONE
+        """A readback's copy. It is apart from `users` because the caller has no handle to it."""
+
+    def before_reading(self) -> None:
+        """A failed writer left no numbers to trust, so its exception is raised until something writes again."""
+        self.writer.Complete()
+
+    def wait(self) -> None:
+        """Waits for every job, and raises an exception that nobody has heard of yet."""
+        self.snapshot._wait()
+        self.users._wait()
+        if self.users._failure and not self.users._failure.heard:
+            self.users.Complete()
+
+    def before_writing(self) -> None:
+        self.wait()
+        self.writer = self.users = self.snapshot = DONE
+
+    def reuse(self) -> JobHandle:
+        """What the next writer must wait for."""
+        return self.users if self.snapshot._done else JobHandle.CombineDependencies(self.users, self.snapshot)

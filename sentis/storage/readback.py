@@ -1,0 +1,99 @@
+"""Snapshots of memory, on their way to the host."""
+
+from abc import ABC, abstractmethod
+
+from engine import run_state
+from engine.graphics.buffers import Buffer
+from engine.graphics.readback import Transfer
+from engine.graphics.surface import Surface
+from engine.jobs import IJob, JobHandle
+from sentis.ir.dtypes import Array, DType, Shape
+from sentis.storage.layout import HOST, Layout
+from sentis.storage.pool import Pool, rounded_bytes
+
+STAGING: Pool[int, Buffer] = Pool(lambda size: Buffer(size, for_readback=True), lambda size: size)
+
+
+class Readback(ABC):
+    """The numbers that some memory held when it had been written `writes` times. It outlasts that memory."""
+
+    def __init__(self, layout: Layout, writes: int) -> None:
+        self.layout, self.writes = layout, writes
+
+    @abstractmethod
+    def is_done(self) -> bool:
+        """Never waits."""
+
+    @abstractmethod
+    def wait(self) -> None: ...
+
+    @abstractmethod
+    def _words(self) -> Array:
+        """Waits for the flat copy."""
+
+    def succeeded(self) -> bool:
+        return True
+
+    def confirm(self) -> bool:
+        """Raises what stopped it from succeeding, if anything did."""
+        self._words()
+        return True
+
+    def poll(self) -> bool:
+        """`is_done` for users, whose runs must repeat under a fixed clock."""
+        if run_state.current().fixed_clock:
+            self.wait()
+            return True
+        return self.is_done()
+
+    def read(self, shape: Shape, word: DType) -> Array:
+        """A new array."""
+        return self.layout.from_words(self._words().view(word), shape).copy()
+
+
+class GPUReadback(Readback):
+    def __init__(self, source: Buffer | Surface, layout: Layout, words: int) -> None:
+        super().__init__(layout, source.writes)
+        staging, self._lease = STAGING.lease(rounded_bytes(words), self)
+        self._state: Transfer | Array = Transfer(source, staging, 4 * words)
+
+    def is_done(self) -> bool:
+        return not isinstance(self._state, Transfer) or self._state.is_done()
+
+    def wait(self) -> None:
+        self._words()
+
+    def _words(self) -> Array:
+        if isinstance(self._state, Transfer):
+            self._state = self._state.read()
+            self._lease()
+        return self._state
+
+
+class HostReadback(Readback, IJob):
+    """Copies at once, or, while a job is writing, as a job of its own after that one."""
+
+    def __init__(self, words: Array, writes: int, writer: JobHandle) -> None:
+        super().__init__(HOST, writes)
+        self._held = words
+        if writer._done:
+            self.Execute()
+            self.copying = writer
+        else:
+            self.copying = self.Schedule(writer)
+
+    def Execute(self) -> None:
+        self._held = self._held.copy()
+
+    def is_done(self) -> bool:
+        return self.copying._done
+
+    def wait(self) -> None:
+        self.copying._wait()
+
+    def succeeded(self) -> bool:
+        return self.copying._failure is None
+
+    def _words(self) -> Array:
+        self.copying.Complete()
+        return self._held
