@@ -1,6 +1,7 @@
 """Python's protocols on top of Unity's conventions."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from enum import Enum
 from typing import NoReturn, Self, TypeVar
 
@@ -28,6 +29,31 @@ class Disposable(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.Dispose()
+
+
+class Steps:
+    """A Python iterator that also has C#'s MoveNext. After an error it stays failed, and never seems finished."""
+
+    def __init__(self, steps: Iterator[None]) -> None:
+        self._steps = steps
+        self._failure: Exception | None = None
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> None:
+        if not self.MoveNext():
+            raise StopIteration
+
+    def MoveNext(self) -> bool:
+        """Takes one step. False means that there was none left."""
+        if self._failure:
+            raise self._failure
+        try:
+            return next(self._steps, False) is None
+        except Exception as error:
+            self._failure = error
+            raise
 
 
 def explain_frozen(kind: type[T]) -> type[T]:

@@ -8,6 +8,7 @@ import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import cache, partial
+from inspect import iscoroutinefunction, isgeneratorfunction
 from itertools import chain, repeat
 from numbers import Integral
 from queue import SimpleQueue
@@ -30,11 +31,11 @@ class IJob(ABC):
 
     def Schedule(self, dependsOn: "JobHandle | None" = None) -> "JobHandle":
         """Starts it on the pool as soon as `dependsOn` is complete."""
-        return _schedule(self, iter([self.Execute]), 1, dependsOn)
+        return _schedule(self, iter([_body(self.Execute)]), 1, dependsOn)
 
     def Run(self) -> None:
         """Executes it now, on this thread."""
-        self.Execute()
+        _body(self.Execute)()
 
 
 class IJobParallelFor(ABC):
@@ -48,13 +49,13 @@ class IJobParallelFor(ABC):
         """Starts it on the pool as soon as `dependsOn` is complete, with at most `batchSize` indices to a call."""
         starts = range(0, _whole("length", length, 0), _whole("batchSize", batchSize, 1))
         # Built-in iterators only, because several threads draw from it at once.
-        batches = map(partial, repeat(self.Execute), starts, chain(starts[1:], [starts.stop]))
+        batches = map(partial, repeat(_body(self.Execute)), starts, chain(starts[1:], [starts.stop]))
         return _schedule(self, batches, min(THREADS, len(starts)), dependsOn)
 
     def Run(self, length: int) -> None:
         """Executes it now, on this thread, as one batch."""
         if stop := _whole("length", length, 0):
-            self.Execute(0, stop)
+            _body(self.Execute)(0, stop)
 
 
 class JobHandle:
@@ -229,6 +230,12 @@ def _execute(batches: Batches, job: str) -> _Failure | None:
     except BaseException as error:
         return _Failure(error, job)
     return None
+
+
+def _body(execute: Callable[..., None]) -> Callable[..., None]:
+    if iscoroutinefunction(execute) or isgeneratorfunction(execute):  # Calling it would run no line of it.
+        raise TypeError(f"{execute.__qualname__} runs to its end on a thread. Remove its `async` or `yield`.")
+    return execute
 
 
 def _schedule(job: object, batches: Batches, lanes: int, dependency: JobHandle | None) -> JobHandle:

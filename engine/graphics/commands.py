@@ -1,6 +1,6 @@
 """Graphics, which acts at once, and CommandBuffer, which acts later."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -13,7 +13,7 @@ from engine.graphics.programs import draw_full_screen, full_screen_program
 from engine.graphics.screen import target_or_screen
 from engine.graphics.surface import Surface
 from engine.graphics.textures import FilterMode, RenderTexture, Texture
-from engine.idioms import Disposable
+from engine.idioms import Disposable, Steps
 
 COPY = """#version 330 core
 uniform sampler2D source;
@@ -47,7 +47,7 @@ class Recordable(Protocol):
     """A worker, as far as the engine knows one."""
 
     def _record(self, commands: "CommandBuffer", *inputs: Any) -> None: ...
-    def _record_in_steps(self, commands: "CommandBuffer", *inputs: Any) -> Iterator[None]: ...
+    def _record_in_steps(self, commands: "CommandBuffer", *inputs: Any, timeBudget: float | None) -> Steps: ...
     def _record_copy(self, commands: "CommandBuffer", output: int | str, tensor: Any) -> Any: ...
 
 
@@ -78,9 +78,9 @@ class CommandBuffer(Disposable):
         """Records a run of `worker`. Its outputs can be peeked at once, and get their values at execution."""
         self._checked(worker)._record(self, *inputs)
 
-    def ScheduleWorkerIterable(self, worker: Recordable, *inputs: Any) -> Iterator[None]:
+    def ScheduleWorkerIterable(self, worker: Recordable, *inputs: Any, timeBudget: float | None = None) -> Steps:
         """Records a run of `worker` piece by piece: each step of the iterator adds a little more."""
-        return self._checked(worker)._record_in_steps(self, *inputs)
+        return self._checked(worker)._record_in_steps(self, *inputs, timeBudget=timeBudget)
 
     def CopyOutput(self, worker: Recordable, output: int | str = 0, tensor: Any = None) -> Any:
         """Records a copy of an output of `worker` into `tensor`, or into a new tensor, and returns that tensor."""

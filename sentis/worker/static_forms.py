@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from engine.idioms import Steps
 from sentis.backends import choice
 from sentis.enums import BackendType, DeviceType
 from sentis.model.model import Model
@@ -41,7 +41,7 @@ class CommandBufferWorkerExtensions:
         cb.ScheduleWorker(worker, *inputs)
 
     @staticmethod
-    def ScheduleWorkerIterable(cb: CommandBuffer, worker: Worker, *inputs: Feed) -> Iterator[None]:
+    def ScheduleWorkerIterable(cb: CommandBuffer, worker: Worker, *inputs: Feed) -> Steps:
         return cb.ScheduleWorkerIterable(worker, *inputs)
 
     ExecuteWorker = ScheduleWorker

@@ -10,7 +10,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import DisposedError
-from engine.idioms import Disposable
+from engine.idioms import Disposable, Steps
 from sentis.backends import choice
 from sentis.enums import BackendType, DeviceType
 from sentis.errors import InputError, TensorStateError
@@ -23,7 +23,7 @@ from sentis.tensor import Tensor
 from sentis.worker.execution import OVERTAKEN, Execution, idle_stretches
 from sentis.worker.inputs import Feed, Inputs
 from sentis.worker.outputs import Copy, Outputs
-from sentis.worker.steps import RecordedSteps, Steps
+from sentis.worker.steps import RecordedSteps
 
 if TYPE_CHECKING:
     from engine.graphics.commands import CommandBuffer

@@ -143,3 +143,13 @@ def test_a_script_finishes_its_jobs_and_reports_those_that_nobody_waited_for():
     assert result.stdout == "[]\n"
     assert result.stderr.startswith("Nothing waited for the job Broken")
     assert "line 7, in Execute" in result.stderr
+
+
+def test_a_job_whose_body_would_never_run_is_refused():
+    class Lazy(IJob):
+        async def Execute(self):
+            raise AssertionError
+
+    for start in (Lazy().Schedule, Lazy().Run):
+        with pytest.raises(TypeError, match=r"Lazy\.Execute runs to its end"):
+            start()
