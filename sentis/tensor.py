@@ -137,7 +137,7 @@ class Tensor(StorageHolder, Generic[Element]):
         readback, shape, word, kind = cell.known_storage()._snapshot(), cell.known_shape(), cell.word, type(self)
         asked_at = user_line()
 
-        def clone() -> Self:
+        def clone() -> Any:
             tensor = kind(readback.read(shape, word))
             tensor._made_at = asked_at
             return tensor

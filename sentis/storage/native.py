@@ -23,6 +23,7 @@ class NativeTensorArray(Disposable):
     """
 
     k_DataItemSize = 4
+    _memory: HostMemory | None
 
     def __init__(self, length: int, clearOnInit: bool = False, allocator: object = None) -> None:
         """It always starts as zeros. `clearOnInit` and `allocator` are there for ported scripts."""
@@ -114,7 +115,7 @@ class NativeTensorArray(Disposable):
         return array
 
     def _hold(self, memory: HostMemory) -> None:
-        self._memory: HostMemory | None = memory
+        self._memory = memory
         self._length = memory.words.size
         self._word: DType = memory.words.dtype
 
