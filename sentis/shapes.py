@@ -100,10 +100,23 @@ class TensorShape:
 
 
 class DynamicTensorShape:
-    """The shape that a model declares for an input. A size of -1 is left open."""
+    """The shape that a model declares for an input. A size of -1 is left open.
+
+    An open size prints as `?`, or as `d0`, `d1` and so on if the file names it. Names have no part in equality.
+    """
 
     def __init__(self, *sizes: SupportsIndex | Iterable[int]) -> None:
-        self._sizes: tuple[int, ...] | None = _sizes(sizes, lowest=-1)
+        self._sizes: tuple[int, ...] | None
+        self._named: dict[int, tuple[int, str]] = {}
+        """For each named axis, the name's number within its model, and the name."""
+        if len(sizes) == 1 and isinstance(other := sizes[0], DynamicTensorShape):
+            self._sizes, self._named = other._sizes, dict(other._named)
+        else:
+            self._sizes = _sizes(sizes, lowest=-1)
+
+    @staticmethod
+    def Ones(rank: int) -> DynamicTensorShape:
+        return DynamicTensorShape([1] * rank)
 
     @staticmethod
     def DynamicOfRank(rank: int) -> DynamicTensorShape:
@@ -127,7 +140,21 @@ class DynamicTensorShape:
         return self._sizes is not None and -1 not in self._sizes
 
     def Get(self, axis: int) -> int:
+        """The size of an axis, or -1 if it is open."""
         return self.ToIntArray()[axis]
+
+    def Set(self, axis: int, dim: int) -> None:
+        """Changes the size of an axis, in place."""
+        sizes = self.ToIntArray()
+        if not -len(sizes) <= axis < len(sizes):
+            raise InputError(f"{self} has no axis {axis}. To change the rank, make a new DynamicTensorShape.")
+        sizes[axis] = dim
+        self._sizes = _sizes((sizes,), lowest=-1)
+        self._named.pop(axis % len(sizes), None)
+
+    def SetDynamic(self, axis: int) -> None:
+        """Leaves the size of an axis open, in place."""
+        self.Set(axis, -1)
 
     def ToIntArray(self) -> list[int]:
         if self._sizes is None:
@@ -146,6 +173,13 @@ class DynamicTensorShape:
             return True
         return len(shape) == len(self._sizes) and all(d in (-1, n) for d, n in zip(self._sizes, shape, strict=True))
 
+    def _declared(self) -> list[int | str | None] | None:
+        """The shape as ONNX writes it."""
+        if self._sizes is None:
+            return None
+        names = {axis: name for axis, (_, name) in self._named.items()}
+        return [names.get(axis) if size < 0 else size for axis, size in enumerate(self._sizes)]
+
     def __iter__(self) -> Iterator[int]:
         return iter(self.ToIntArray())
 
@@ -153,7 +187,10 @@ class DynamicTensorShape:
         return isinstance(other, DynamicTensorShape) and self._sizes == other._sizes
 
     def __str__(self) -> str:
-        return "?" if self._sizes is None else _text("?" if size < 0 else size for size in self._sizes)
+        if self._sizes is None:
+            return "?"
+        labels = {axis: f"d{number}" for axis, (number, _) in self._named.items()}
+        return _text(labels.get(axis, "?") if size < 0 else size for axis, size in enumerate(self._sizes))
 
     def __repr__(self) -> str:
         return f"DynamicTensorShape{'(?)' if self._sizes is None else _text(self._sizes)}"

@@ -1,6 +1,8 @@
 """Reads an ONNX file into a Model."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,45 +11,55 @@ from google.protobuf.message import DecodeError
 
 from engine.errors import suggest
 from sentis.callers import warn
-from sentis.enums import DataType
 from sentis.errors import ModelError
-from sentis.ir import Value
-from sentis.ir.dtypes import DType, held_as, is_float
-from sentis.model.importer import Importer
 from sentis.model.model import Model
-from sentis.model.onnx_values import declared_sizes, element_type
-from sentis.ops.graph import Graph, Inline
-from sentis.shapes import DynamicTensorShape
+from sentis.model.protos import defined_in
+from sentis.model.source import Source
+
+UNNAMED = "The model"
 
 
 def read_model(source: str | os.PathLike[str] | bytes | BinaryIO) -> Model:
-    path = Path(source) if isinstance(source, str | os.PathLike) else None
-    label = str(path or "The model")
+    if isinstance(source, str | os.PathLike):
+        return model_from_proto(read_proto(Path(source)), str(Path(source)))
+    with _blamed_on(UNNAMED):
+        proto = _parse(bytes(source) if isinstance(source, bytes | bytearray | memoryview) else source.read())
+    return model_from_proto(proto)
+
+
+def read_proto(path: Path) -> onnx.ModelProto:
+    """The file as it is, whether or not we can run it."""
+    with _blamed_on(str(path)):
+        if path.suffix.lower() == ".sentis":
+            raise ModelError("is in Unity's own format. Load the ONNX file that it was made from.")
+        if not path.is_file():
+            neighbours = [file.name for file in path.parent.glob("*.onnx")]
+            raise ModelError(f"does not exist. {suggest(path.name, neighbours) if neighbours else 'Check the path.'}")
+        proto = _parse(path.read_bytes())
+        onnx.load_external_data_for_model(proto, str(path.parent))
+        return proto
+
+
+def model_from_proto(proto: onnx.ModelProto, label: str = UNNAMED) -> Model:
+    """Leaves `proto` as it is. Messages begin with `label`."""
+    own = onnx.ModelProto()
+    own.CopyFrom(proto)
+    with _blamed_on(label):
+        _drop_dangling_outputs(own.graph, label)
+        return Model._of(Source.taken_from(own))
+
+
+@contextmanager
+def _blamed_on(label: str) -> Iterator[None]:
     try:
-        return _model(_parse(source) if path is None else _parse_file(path), label)  # type: ignore[arg-type]
+        yield
     except ModelError as error:
         raise ModelError(f"{label} {error}") from None
     except (OSError, ValueError, onnx.checker.ValidationError) as error:
         raise ModelError(f"{label} cannot be loaded: {error}") from None
 
 
-def model_from_proto(proto: onnx.ModelProto) -> Model:
-    return read_model(proto.SerializeToString())
-
-
-def _parse_file(path: Path) -> onnx.ModelProto:
-    if path.suffix.lower() == ".sentis":
-        raise ModelError("is in Unity's own format. Load the ONNX file that it was made from.")
-    if not path.is_file():
-        neighbours = [file.name for file in path.parent.glob("*.onnx")]
-        raise ModelError(f"does not exist. {suggest(path.name, neighbours) if neighbours else 'Check the path.'}")
-    proto = _parse(path.read_bytes())
-    onnx.load_external_data_for_model(proto, str(path.parent))
-    return proto
-
-
-def _parse(source: bytes | BinaryIO) -> onnx.ModelProto:
-    content = bytes(source) if isinstance(source, bytes | bytearray | memoryview) else source.read()
+def _parse(content: bytes) -> onnx.ModelProto:
     try:
         proto = onnx.load_model_from_string(content)
     except DecodeError:
@@ -57,29 +69,8 @@ def _parse(source: bytes | BinaryIO) -> onnx.ModelProto:
     return proto
 
 
-def _model(proto: onnx.ModelProto, label: str) -> Model:
-    _drop_dangling_outputs(proto.graph, label)
-    graph = Importer.for_model(proto).whole_graph(proto.graph)
-    declared = [entry for entry in proto.graph.input if entry.name in graph.inputs]
-    types = [_input_type(entry) for entry in declared]
-
-    def from_tensors(*tensors: Value) -> Inline:
-        return Inline(graph, [tensor.astype(dtype) for tensor, dtype in zip(tensors, types, strict=True)])
-
-    model = Model(
-        Graph.of(from_tensors, len(declared), len(graph.outputs)),
-        [Model.Input(e.name, _data_type(dtype), _shape(e)) for e, dtype in zip(declared, types, strict=True)],
-        [Model.Output(entry.name, _data_type(element_type(entry.type))) for entry in proto.graph.output],
-        proto.producer_name,
-    )
-    model._proto = proto
-    return model
-
-
 def _drop_dangling_outputs(graph: onnx.GraphProto, label: str) -> None:
-    defined = {name for node in graph.node for name in node.output}
-    defined |= {entry.name for entry in (*graph.input, *graph.initializer)}
-    defined |= {sparse.values.name for sparse in graph.sparse_initializer}
+    defined = set(defined_in(graph))
     dangling = [entry for entry in graph.output if entry.name not in defined]
     names = ", ".join(repr(entry.name) for entry in dangling)
     if len(dangling) == len(graph.output):
@@ -88,20 +79,3 @@ def _drop_dangling_outputs(graph: onnx.GraphProto, label: str) -> None:
         warn(f"{label} declares outputs that nothing produces, which are left out: {names}.")
     for entry in dangling:
         graph.output.remove(entry)
-
-
-def _input_type(entry: onnx.ValueInfoProto) -> DType:
-    dtype = element_type(entry.type)
-    if dtype is None:
-        raise ModelError(f"has an input, {entry.name!r}, that is not a tensor. Only tensors can be fed to a model.")
-    held_as(dtype)
-    return dtype
-
-
-def _data_type(dtype: DType | None) -> DataType:
-    return DataType.Float if dtype is None or is_float(dtype) else DataType.Int
-
-
-def _shape(entry: onnx.ValueInfoProto) -> DynamicTensorShape:
-    sizes = declared_sizes(entry.type)
-    return DynamicTensorShape._of_any_rank() if sizes is None else DynamicTensorShape(sizes)

@@ -1,6 +1,7 @@
 """ONNX's tensors and types, to and from ours."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 import onnx
@@ -8,8 +9,9 @@ from onnx import helper, numpy_helper
 
 from sentis.errors import ModelError
 from sentis.ir import Value, constant
-from sentis.ir.dtypes import DType
+from sentis.ir.dtypes import Array, DType
 from sentis.ops.graph import Entry
+from sentis.shapes import DynamicTensorShape
 
 
 def element_type(declared: onnx.TypeProto) -> DType | None:
@@ -26,17 +28,37 @@ def declared_sizes(declared: onnx.TypeProto) -> tuple[int, ...] | None:
     return tuple(max(dim.dim_value, -1) if dim.HasField("dim_value") else -1 for dim in declared.tensor_type.shape.dim)
 
 
-def dense_constant(tensor: onnx.TensorProto) -> Value:
+def declared_shapes(entries: Iterable[onnx.ValueInfoProto]) -> list[DynamicTensorShape]:
+    """Named sizes are numbered in the order in which they first appear."""
+    shapes: list[DynamicTensorShape] = []
+    numbers: dict[str, int] = {}
+    for entry in entries:
+        names = {axis: dim.dim_param for axis, dim in enumerate(entry.type.tensor_type.shape.dim) if dim.dim_param}
+        sizes = declared_sizes(entry.type)
+        shapes.append(DynamicTensorShape._of_any_rank() if sizes is None else DynamicTensorShape(sizes))
+        shapes[-1]._named = {axis: (numbers.setdefault(name, len(numbers)), name) for axis, name in names.items()}
+    return shapes
+
+
+def dense_array(tensor: onnx.TensorProto) -> Array:
     if tensor.data_location == onnx.TensorProto.EXTERNAL:
         raise ModelError("keeps its weights in other files. Load it by its path, so that they can be found.")
-    return constant(numpy_helper.to_array(tensor))
+    return numpy_helper.to_array(tensor)
+
+
+def sparse_array(sparse: onnx.SparseTensorProto) -> Array:
+    values, places = dense_array(sparse.values), dense_array(sparse.indices)
+    dense = np.zeros(math.prod(sparse.dims), values.dtype)
+    dense[places if places.ndim == 1 else np.ravel_multi_index(tuple(places.T), sparse.dims)] = values
+    return dense.reshape(sparse.dims)
+
+
+def dense_constant(tensor: onnx.TensorProto) -> Value:
+    return constant(dense_array(tensor))
 
 
 def sparse_constant(sparse: onnx.SparseTensorProto) -> Value:
-    values, places = dense_constant(sparse.values), dense_constant(sparse.indices).numpy()
-    dense = np.zeros(math.prod(sparse.dims), values.numpy().dtype)
-    dense[places if places.ndim == 1 else np.ravel_multi_index(tuple(places.T), sparse.dims)] = values.numpy()
-    return constant(dense.reshape(sparse.dims), values.dtype)
+    return constant(sparse_array(sparse))
 
 
 def type_of(entry: Entry) -> onnx.TypeProto:

@@ -1,0 +1,5 @@
+import sys
+
+from sentis.cli import main
+
+sys.exit(main())

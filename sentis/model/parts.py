@@ -1,0 +1,151 @@
+"""The layers and constants of a model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from onnx import NodeProto
+
+from sentis.enums import DataType
+from sentis.errors import InputError
+from sentis.ir import constant
+from sentis.ir.dtypes import FLOAT, Array, DType, is_float
+from sentis.model.protos import label
+from sentis.shapes import TensorShape
+
+OMITTED = -1
+
+
+class Weights:
+    """Numbers that never change, so that models and workers can share them."""
+
+    def __init__(self, array: Array) -> None:
+        self.value, self.dtype = constant(array), array.dtype
+        # A value holds floats as float32, from which every type but doubles converts back exactly.
+        self._exact = array if array.dtype == np.float64 else self.value.numpy()
+
+    def numpy(self) -> Array:
+        array = self._exact.astype(self.dtype, copy=False).view()
+        array.flags.writeable = False
+        return array
+
+    def converted(self, dtype: DType, owner: str) -> Weights:
+        """Floats may round. Any other change to a number is an error."""
+        if dtype == self.dtype:
+            return self
+        with np.errstate(all="ignore"):
+            array = self._exact.astype(dtype)
+            lost = np.isfinite(array) != np.isfinite(self._exact) if is_float(dtype) else array != self._exact
+        if lost.any():
+            raise InputError(f"{owner} holds {dtype.name}, which cannot express {self._exact[lost][0]}.")
+        return Weights(array)
+
+
+class Constant:
+    """A tensor that is stored in a model, such as a layer's weights. Layers read it by its `index`."""
+
+    __slots__ = ("_weights", "index")
+
+    def __init__(self, index: int, shape: TensorShape | Iterable[int], values: ArrayLike) -> None:
+        """Copies `values`, which are flat or have that shape."""
+        array = _shaped(values, TensorShape(shape), index)
+        self.index = index
+        self._weights = Weights(array.astype(FLOAT) if array.dtype == np.float64 else array)
+
+    @staticmethod
+    def _sharing(index: int, weights: Weights) -> Constant:
+        made = Constant.__new__(Constant)
+        made.index, made._weights = index, weights
+        return made
+
+    @property
+    def shape(self) -> TensorShape:
+        return TensorShape(self._weights.value.shape)
+
+    @property
+    def dataType(self) -> DataType:
+        """How it is stored. As in Unity, every 16-bit type is Short and every smaller one Byte, floats included."""
+        dtype = self._weights.dtype
+        narrow = {1: DataType.Byte, 2: DataType.Short}
+        return narrow.get(dtype.itemsize, tensor_type(dtype))
+
+    @property
+    def lengthBytes(self) -> int:
+        return self._weights.value.size * self._weights.dtype.itemsize
+
+    @property
+    def weights(self) -> Array:
+        """The numbers, read-only because workers share them. Assign a whole array to change them."""
+        return self._weights.numpy()
+
+    @weights.setter
+    def weights(self, values: ArrayLike) -> None:
+        given = Weights(_shaped(values, self.shape, self.index))
+        self._weights = given.converted(self._weights.dtype, f"The constant {self.index}")
+
+    def __repr__(self) -> str:
+        return f"Constant({self.index}: {self.dataType}{self.shape})"
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    """What a layer computes, apart from where it is wired. Copies of a model share it."""
+
+    node: NodeProto
+    opset: int
+    captures: tuple[str, ...] = ()
+
+
+class Layer:
+    """One operator of a model. `inputs` and `outputs` are lists of indices, with -1 for one that is omitted.
+
+    The inputs of an If, Loop or Scan end with whatever its bodies read from the rest of the model.
+    """
+
+    __slots__ = ("_operation", "inputs", "outputs")
+
+    def __init__(self, operation: Operation, inputs: Iterable[int], outputs: Iterable[int]) -> None:
+        """Layers come from ModelLoader.Load and FunctionalGraph.Compile."""
+        self._operation = operation
+        self.inputs, self.outputs = list(inputs), list(outputs)
+
+    @property
+    def opName(self) -> str:
+        """The ONNX operator, such as "Conv"."""
+        return self._operation.node.op_type
+
+    @property
+    def name(self) -> str:
+        """The node's name in the file, or its place there, such as "#3"."""
+        return self._operation.node.name
+
+    @property
+    def profilerMarker(self) -> str:
+        """How error messages and `sentis profile` refer to this layer."""
+        return label(self._operation.node)
+
+    def __copy__(self) -> Layer:
+        return Layer(self._operation, self.inputs, self.outputs)
+
+    def __repr__(self) -> str:
+        return f"Layer({self.name!r}, {self.opName}: {self.inputs} -> {self.outputs})"
+
+
+def tensor_type(dtype: DType | None) -> DataType:
+    """The type of the tensors that go into or come out of a value of `dtype`."""
+    return DataType.Float if dtype is None or is_float(dtype) else DataType.Int
+
+
+def _shaped(values: ArrayLike, shape: TensorShape, index: int) -> Array:
+    array = np.array(values)
+    if array.dtype.kind not in "biufV":
+        raise InputError(f"The constant {index} takes numbers, not {array.dtype.name}.")
+    if array.shape not in (tuple(shape), (shape.length,)):
+        raise InputError(
+            f"The constant {index} is shaped {shape}, but got values shaped {array.shape}. "
+            "To change its shape, put a new Constant(index, shape, values) in its place."
+        )
+    return array.reshape(tuple(shape))
