@@ -8,9 +8,10 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from sentis.functional.embedding import at_opset, every_node, opset_of, renamed
+from sentis.functional.embedding import at_opset, every_node, opset_of
 from sentis.functional.sources import OPSET, Source, Step
 from sentis.ir.dtypes import INT64
+from sentis.model import protos
 
 IR_VERSION = 10
 
@@ -93,18 +94,16 @@ class _Assembly:
         self.model.graph.node.append(node)
 
     def _embed(self, model: onnx.ModelProto, scope: str, reads: list[str], writes: list[str], shares: bool) -> None:
-        graph, names = model.graph, {"": ""}
-        names |= dict(zip((entry.name for entry in graph.input), reads, strict=True))
+        graph = model.graph
+        names = dict(zip((entry.name for entry in graph.input), reads, strict=True))
         for weights in graph.initializer:
             key, old = (weights.SerializeToString(), shares or scope), weights.name
             if key not in self.names:
-                weights.name = self.names[key] = self.fresh(f"{scope}/{old}")
                 self.model.graph.initializer.append(weights)
+                self.model.graph.initializer[-1].name = self.names[key] = self.fresh(f"{scope}/{old}")
             names[old] = self.names[key]
-
-        def rename(name: str) -> str:
-            return names[name] if name in names else names.setdefault(name, self.fresh(f"{scope}/{name}"))
-
+        names |= {name: self.fresh(f"{scope}/{name}") for name in sorted(protos.names_in(graph) - names.keys())}
+        protos.rename(graph, names)
         # Two models may each have a function of the same name.
         functions = {(function.domain, function.name) for function in model.functions}
         for node in every_node([*graph.node, *(node for function in model.functions for node in function.node)]):
@@ -115,9 +114,9 @@ class _Assembly:
         for node in every_node(graph.node):
             node.name = node.name and f"{scope}/{node.name}"
         self.model.functions.extend(model.functions)
-        self.model.graph.node.extend(renamed(graph.node, rename))
+        self.model.graph.node.extend(graph.node)
         for entry, name in zip(graph.output, writes, strict=True):
-            self.alias(rename(entry.name), name)
+            self.alias(entry.name, name)
         self.versions = {entry.domain: entry.version for entry in model.opset_import} | self.versions
 
 

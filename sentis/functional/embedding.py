@@ -1,12 +1,13 @@
-"""Readies a whole model to stand inside another: one opset, and names of its own."""
+"""Brings a model to the opset of the one that it will stand inside."""
 
 import copy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import onnx
-from onnx import helper, numpy_helper, version_converter
+from onnx import helper, inliner, numpy_helper, version_converter
 
 from sentis.model.importer import DEFAULT_DOMAINS
+from sentis.model.protos import subgraphs
 
 FUNCTION_DOMAIN = "sentis.forward"
 MISCONVERTED = {"GroupNormalization": 21, "Hardmax": 13, "Scan": 9}
@@ -21,20 +22,8 @@ def every_node(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
     """Those in subgraphs too."""
     for node in nodes:
         yield node
-        for graph in _subgraphs(node):
+        for graph in subgraphs(node):
             yield from every_node(graph.node)
-
-
-def renamed(nodes: Iterable[onnx.NodeProto], rename: Callable[[str], str]) -> list[onnx.NodeProto]:
-    """Renames every value, in place."""
-    listed = list(nodes)
-    for node in every_node(listed):
-        node.input[:], node.output[:] = list(map(rename, node.input)), list(map(rename, node.output))
-        for graph in _subgraphs(node):
-            sparse = [tensor.values for tensor in graph.sparse_initializer]
-            for entry in (*graph.input, *graph.output, *graph.value_info, *graph.initializer, *sparse):
-                entry.name = rename(entry.name)
-    return listed
 
 
 def at_opset(model: onnx.ModelProto, opset: int) -> onnx.ModelProto:
@@ -42,6 +31,8 @@ def at_opset(model: onnx.ModelProto, opset: int) -> onnx.ModelProto:
     old = opset_of(model)
     if old in (0, opset):
         return copy.deepcopy(model)
+    if model.functions and all(opset_of(function) in (0, old) for function in model.functions):
+        model = inliner.inline_local_functions(model)
     nodes = list(every_node(model.graph.node))
     if model.functions or any(old < MISCONVERTED.get(node.op_type, 0) for node in nodes) or _may_shrink(model):
         return _as_function(model)
@@ -56,10 +47,6 @@ def at_opset(model: onnx.ModelProto, opset: int) -> onnx.ModelProto:
             del node.attribute[:]
             node.attribute.extend(helper.make_attribute(*entry) for entry in how.items())
     return converted
-
-
-def _subgraphs(node: onnx.NodeProto) -> list[onnx.GraphProto]:
-    return [attribute.g for attribute in node.attribute if attribute.HasField("g")]
 
 
 def _is_nearest(resize: onnx.NodeProto) -> bool:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import onnx
-from onnx import numpy_helper, shape_inference
+from onnx import shape_inference
 
 from sentis.enums import DataType
+from sentis.functional.assembly import IR_VERSION
 from sentis.functional.emit import Family, Operand, cast, source_of, spread, tensor
 from sentis.functional.sources import Form, Source, Step, form_of, results
 from sentis.functional.tensor import FunctionalTensor
@@ -16,7 +18,6 @@ from sentis.ir import Value
 from sentis.ir.dtypes import DType, Shape, word_type
 from sentis.model.importer import Importer
 from sentis.model.model import Model
-from sentis.model.onnx_values import sparse_constant
 from sentis.model.writer import to_proto
 from sentis.plan.trace import KeyGrew, Stage, trace
 
@@ -40,7 +41,8 @@ def _forward(call: str, model: Model, inputs: Sequence[Operand]) -> list[Functio
         raise ValueError(f"the model has {len(model.inputs)} input(s), but got {len(inputs)}")
     for entry, given in zip(model.inputs, map(tensor, inputs), strict=True):
         _check(entry, given)
-    proto = _with_plain_weights(to_proto(model))
+    proto = to_proto(model)
+    proto.ir_version = max(proto.ir_version, IR_VERSION)
     declared = [form_of(entry.type) for entry in proto.graph.input]
     sources = [_fitted(given, *form) for given, form in zip(inputs, declared, strict=True)]
     forms = _output_forms(proto, sources)
@@ -66,20 +68,6 @@ def _fitted(given: Operand, dtype: DType, shape: Shape | None) -> Source:
     return replace(source, shape=shape) if source.shape is None else source
 
 
-def _with_plain_weights(proto: onnx.ModelProto) -> onnx.ModelProto:
-    """Weights become dense initializers that are not among the inputs."""
-    graph = proto.graph
-    for sparse in graph.sparse_initializer:
-        dense = sparse_constant(sparse)
-        graph.initializer.append(numpy_helper.from_array(dense.numpy().astype(dense.dtype), sparse.values.name))
-    del graph.sparse_initializer[:]
-    weights = {tensor.name for tensor in graph.initializer}
-    for entry in [entry for entry in graph.input if entry.name in weights]:
-        graph.input.remove(entry)
-    proto.ir_version = max(proto.ir_version, 4)  # The first that allows this.
-    return proto
-
-
 def _output_forms(proto: onnx.ModelProto, sources: Sequence[Source]) -> list[Form]:
     """Works them out anew, as the sizes that a file declares hold only for the inputs that it was exported with."""
     graph, declared = proto.graph, [form_of(entry.type) for entry in proto.graph.output]
@@ -90,7 +78,9 @@ def _output_forms(proto: onnx.ModelProto, sources: Sequence[Source]) -> list[For
         entry.ClearField("type")
     if values := _traced(proto, sources):
         return [(value.dtype, value.shape) for value in values]
-    inferred = shape_inference.infer_shapes(proto, data_prop=True).graph.output
+    inferred = graph.output
+    with suppress(shape_inference.InferenceError):  # Such as for a user's own operator.
+        inferred = shape_inference.infer_shapes(proto, data_prop=True).graph.output
     forms = []
     for entry, (declared_type, declared_shape) in zip(inferred, declared, strict=True):
         dtype, shape = form_of(entry.type) if entry.type.tensor_type.elem_type else (declared_type, None)

@@ -7,7 +7,17 @@ import onnx
 import pytest
 from oracle import assert_close, expected, noise, one_node, parse_model, schedule
 
-from sentis import BackendType, DataType, Functional, FunctionalGraph, ModelLoader, Worker
+from sentis import (
+    BackendType,
+    DataType,
+    Functional,
+    FunctionalGraph,
+    ModelLoader,
+    ModelQuantizer,
+    ModelWriter,
+    QuantizationType,
+    Worker,
+)
 from sentis.errors import InputError
 from sentis.model.writer import to_proto
 
@@ -76,10 +86,11 @@ def test_other_opsets_keep_their_meaning(operator, opset, scale, attributes):
         assert_close(expected(to_proto(twice_wrapped), feed), expected(proto, feed))
 
 
-def test_functions_of_the_same_name_stay_apart():
+@pytest.mark.parametrize("opset", [15, 21])
+def test_functions_of_the_same_name_stay_apart(opset):
     text = """g (float[2] x) => (float[2] y) { y = local.F(x) }
-        <domain: "local", opset_import: ["": 21]> F (a) => (b) { b = OPERATOR(a) }"""
-    first, second = (load(parse_model(text.replace("OPERATOR", name))) for name in ("Neg", "Exp"))
+        <domain: "local", opset_import: ["": OPSET]> F (a) => (b) { b = OPERATOR(a) }""".replace("OPSET", str(opset))
+    first, second = (load(parse_model(text.replace("OPERATOR", name), opset)) for name in ("Neg", "Exp"))
     graph = FunctionalGraph()
     model = graph.Compile(Functional.Forward(second, Functional.Forward(first, graph.AddInputs(first))))
     feed = {"input_0": noise(2)}
@@ -94,12 +105,22 @@ def test_shapes_follow_the_inputs_and_not_the_file():
     assert list(map(str, results)) == ["Float(7)", "Float(?)"]
 
 
+def test_a_compiled_model_is_quantised_and_saved(tmp_path):
+    graph, feed = FunctionalGraph(), {"input_0": noise(2, 64)}
+    model = graph.Compile((graph.AddInput[float]([-1, 64]) @ noise(64, 64)).Relu())
+    ModelQuantizer.QuantizeWeights(QuantizationType.Float16, model)
+    ModelWriter.Save(tmp_path / "small.onnx", wrapped(model))
+    assert (tmp_path / "small.onnx").stat().st_size < 0.6 * noise(64, 64).nbytes
+    answers = [np.maximum(noise(2, 64) @ noise(64, 64), 0)]
+    assert_close(expected(onnx.load(tmp_path / "small.onnx"), feed), answers, 1e-2)
+
+
 def test_inputs_that_do_not_fit():
     model, graph = load(parse_model(LAYER)), FunctionalGraph()
     x, rows, flip = graph.AddInputs(model)
     with pytest.raises(InputError, match=r"has 3 input\(s\), but got 1"):
         Functional.Forward(model, x)
-    with pytest.raises(InputError, match=r"'input_0' takes Float\(\?, 2\), but got Float\(\?, 1\)"):
+    with pytest.raises(InputError, match=r"'input_0' takes Float\(.+, 2\), but got Float\(\?, 1\)"):
         Functional.Forward(model, x[:, :1], rows, flip)
     with pytest.raises(InputError, match=r"'rows' takes Int"):
         Functional.Forward(model, x, rows.Float(), flip)
