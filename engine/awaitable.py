@@ -33,6 +33,7 @@ class Awaitable(Generic[T]):
         queue: Callable[[FrameLoop], CallQueue] = lambda frames: frames.next_frame,
         work: "_Work | None" = None,
     ) -> None:
+        """Internal: the static methods, and every call that ends in Async, make one."""
         self._is_done, self._work = is_done, work
         self._compute = result
         self._results: list[T] = []

@@ -206,7 +206,7 @@ class Tensor(StorageHolder, Generic[Element]):
     def _at_hand(self, to_write: bool) -> Data:
         if self.backendType is not BackendType.CPU:
             raise TensorStateError(f"{self} is on {self.backendType}. Index its ReadbackAndClone or DownloadToArray.")
-        data = self._live_cell().data()
+        data = self._live_cell().values()
         if isinstance(data.memory, HostMemory):
             fences = data.memory.fences
             if not (fences.users if to_write else fences.writer)._done:

@@ -43,6 +43,7 @@ class Texture(Disposable):
     """A picture on the GPU. Its memory is made on first use, so holding one needs no driver."""
 
     def __init__(self, width: int, height: int, pixel_format: PixelFormat) -> None:
+        """Internal: make a Texture2D or a RenderTexture."""
         if width < 1 or height < 1:
             raise ValueError(f"A texture needs at least one pixel a side, not {width}x{height}.")
         self._size, self._pixel_format = (int(width), int(height)), pixel_format

@@ -36,6 +36,7 @@ class Coroutine:
     """What StartCoroutine returns. Yield or `await` it to wait for its end, or give it to StopCoroutine."""
 
     def __init__(self, routine: Routine, owner: "Lifecycle", name: str) -> None:
+        """Internal: StartCoroutine makes one."""
         frames = run_state.current().frame_loop
         assert frames
         self._frames: FrameLoop = frames

@@ -42,6 +42,24 @@ class Cell:
     def data(self) -> Data:
         return self.known_storage()._as(self.known_shape(), self.word)
 
+    def values(self) -> Data:
+        """The data, for reading."""
+        self.require_values()
+        return self.data()
+
+    def require_values(self) -> None:
+        memory = self.storage._held.memory if self.storage and self.storage._held else None
+        if memory and memory.reserved_at == memory.writes:
+            raise TensorStateError(
+                "This tensor gets its numbers from a command buffer that has not run. "
+                "Call Graphics.ExecuteCommandBuffer first, or record this call in the same buffer."
+            )
+
+    def reserve(self) -> None:
+        """Marks new storage as one that a later execution fills."""
+        if data := self.data_if_any():
+            data.memory.reserved_at = data.memory.writes
+
     def data_if_any(self) -> Data | None:
         return self.data() if self.storage and self.storage._held else None
 

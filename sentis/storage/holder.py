@@ -80,7 +80,7 @@ class StorageHolder(Owned, Disposable):
         """Copies the numbers to the start of `destination`, which stays the caller's. The tensor stays where it is."""
         if not isinstance(destination, ITensorData):
             raise InputError(f"UploadToDevice takes an ITensorData, not {type(destination).__name__}.")
-        words = self._live_cell().data().words().flatten()
+        words = self._live_cell().values().words().flatten()
         if words.size > destination.maxCapacity:
             raise InputError(f"{words.size} elements do not fit storage of {destination.maxCapacity}.")
         destination.Upload(words, words.size)
@@ -115,7 +115,7 @@ class StorageHolder(Owned, Disposable):
 
     def CompleteOperationsAndDownload(self) -> None:
         """Waits for the numbers and moves the tensor to the CPU, so that it can be indexed."""
-        self._live_cell().known_storage()
+        self._live_cell().values()
         CPUTensorData._pin(self, HOST, clear=False).CompleteAllPendingOperations()
 
     def CompleteOperationsAndDownloadAsync(self) -> Awaitable[bool]:
@@ -171,12 +171,13 @@ class StorageHolder(Owned, Disposable):
         return self._remains or self._live_cell()
 
     def _request(self) -> Readback:
-        readback = self._readable_cell().known_storage()._request()
+        (cell := self._readable_cell()).require_values()
+        readback = cell.known_storage()._request()
         self._was_requested = True
         return readback
 
     def _download(self) -> Array:
-        cell = self._readable_cell()
+        (cell := self._readable_cell()).require_values()
         return cell.known_storage()._download(cell.known_shape(), cell.word)
 
 

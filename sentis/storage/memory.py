@@ -31,6 +31,8 @@ SURFACES: Pool[tuple[int, int, DType], Surface] = Pool(
 class Memory(ABC):
     readback: Readback | None = None
     """The latest one."""
+    reserved_at: int | None = None
+    """Its count of writes when a recording set it aside. Until that changes, it holds what its last user left."""
     _writes = 0
 
     @property

@@ -156,7 +156,7 @@ def _render(
     destination = _checked(target)._recorded()
 
     def draw() -> None:
-        data = cell.data()
+        data = cell.values()
         _picture_sizes(data.shape, settings)
         draw_tensor(data, destination(), settings)
 

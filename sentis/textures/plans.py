@@ -49,6 +49,7 @@ def reserve_tensor(picture: Surface, channels: int, cell: Cell, settings: Settin
         cell.hold(_uploaded(Data.on_host(np.zeros(shape, FLOAT), FLOAT), settings))
     else:
         cell.hold(Data.empty(shape, FLOAT, _fill_plan_for(picture, channels, shape, None, settings).layout))
+        cell.reserve()
 
 
 def fill_tensor(picture: Surface, channels: int, cell: Cell, settings: Settings) -> None:

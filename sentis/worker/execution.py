@@ -56,6 +56,8 @@ class Execution:
         plans, storage = self._runner.foresee(self._graph, stand_ins)
         if storage is not None:
             hold(outputs, storage)
+            for cell in outputs:
+                cell.reserve()
         return plans
 
     @contextmanager

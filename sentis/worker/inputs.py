@@ -44,7 +44,7 @@ class Inputs:
         """Checks again, as a recorded tensor can have changed its shape."""
         for place, cell in enumerate(cells):
             self._check(place, cell)
-        return [cell.data() for cell in cells]
+        return [cell.values() for cell in cells]
 
     def examples(self, given: Sequence[Any]) -> list[Data]:
         """Sets nothing. A shape stands for zeros, and an input that is neither given nor set has its declared one."""

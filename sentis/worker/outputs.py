@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from sentis.backends.copying import copy_into
-from sentis.callers import user_line
 from sentis.errors import InputError, TensorStateError
 from sentis.ir.dtypes import FLOAT, Shape, word_type
 from sentis.model.model import Model
@@ -57,7 +56,7 @@ class Outputs:
         tensor = self.peek(key)
         assert self._lent
         del self._lent[place_of(key, self._entries, "output")]
-        tensor._made_at = user_line()
+        tensor._give_to_user()
         return tensor
 
 
@@ -83,9 +82,10 @@ class Copy:
             self._target.shape = source.shape
         if self._may_grow and (data := source.data_if_any()):
             self._make_room(data)
+            self._target.reserve()
 
     def make(self) -> None:
-        source = self._source.data()
+        source = self._source.values()
         self._check_room(source.shape)
         self._make_room(source)
         copy_into(self._target.data(), source)

@@ -109,7 +109,8 @@ class Worker(Disposable):
 
         A given `tensor` needs the output's type and enough room. It is reshaped, and moves to that backend.
         """
-        copy = Copy(self.PeekOutput(output)._live_cell(), tensor)
+        (source := self.PeekOutput(output)._live_cell()).values()  # Any refusal comes before `tensor` is touched.
+        copy = Copy(source, tensor)
         copy.make()
         return copy.tensor
 

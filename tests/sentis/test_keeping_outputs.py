@@ -99,3 +99,21 @@ def test_a_recorded_copy_follows_a_shape_that_depends_on_data(backend):
                 sparse.Upload(numbers)
                 Graphics.ExecuteCommandBuffer(commands)
                 assert copy.DownloadToArray().tolist() == answer
+
+
+def test_a_recorded_result_cannot_be_read_before_its_execution(backend, x):
+    commands = CommandBuffer()
+    with make_worker(DOUBLE, backend) as worker, make_worker(DOUBLE, backend) as other:
+        commands.ScheduleWorker(worker, x)
+        with commands.CopyOutput(worker) as copy:
+            for early in (
+                worker.PeekOutput().DownloadToArray,
+                worker.PeekOutput().ReadbackRequest,
+                worker.CopyOutput,
+                copy.CompleteOperationsAndDownload,
+                lambda: other.Schedule(copy),
+            ):
+                with pytest.raises(TensorStateError, match="command buffer that has not run"):
+                    early()
+            Graphics.ExecuteCommandBuffer(commands)
+            np.testing.assert_array_equal(copy, 2 * noise(5, 6))

@@ -67,7 +67,7 @@ def test_any_integer_tensor_feeds_an_integer_or_bool_input(backend):
 def test_mistakes_name_the_input_and_the_fix():
     with make_worker(DOUBLE, BackendType.CPU) as worker, Tensor(noise(2, 4)) as wide, Tensor([[1, 2, 3]]) as whole:
         for mistake, message in [
-            (lambda: worker.Schedule(wide), r"'x' takes the shape \(\?, 3\), but got \(2, 4\).*channels"),
+            (lambda: worker.Schedule(wide), r"'x' takes the shape \(d0, 3\), but got \(2, 4\).*channels"),
             (lambda: worker.Schedule(whole), "'x' takes Float"),
             (lambda: worker.Schedule(), "'x' was not set"),
             (lambda: worker.Schedule(wide, wide), "1 input"),
