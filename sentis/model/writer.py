@@ -4,7 +4,7 @@ import io
 import os
 import secrets
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -112,20 +112,29 @@ def _declare_outputs(model: Model, proto: ModelProto, constants: Mapping[str, We
     traced = None if has_ranks else traced_types(runnable, [entry.type for entry in graph.input])
     for place, (entry, declared) in enumerate(zip(model.outputs, graph.output, strict=True)):
         opinions = [
-            inferred.get(declared.name, TypeProto()).tensor_type,
-            with_open_sizes(in_file.get(declared.name, TypeProto())).tensor_type,
+            inferred.get(declared.name, TypeProto()),
+            traced[place] if traced else TypeProto(),
+            with_open_sizes(in_file.get(declared.name, TypeProto())),
+            helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(ELEMENT_TYPES[entry.dataType]), None),
         ]
-        opinions += [traced[place].tensor_type] if traced else []
-        default = helper.np_dtype_to_tensor_dtype(ELEMENT_TYPES[entry.dataType])
-        tensor = declared.type.tensor_type
-        tensor.elem_type = next((opinion.elem_type for opinion in opinions if opinion.elem_type), default)
-        for opinion in (opinions[0], *reversed(opinions[1:])):
-            if opinion.HasField("shape"):
-                tensor.shape.CopyFrom(opinion.shape)
-                break
-        for dim in tensor.shape.dim:
+        declared.type.CopyFrom(_first_known(opinions))
+        for dim in declared.type.tensor_type.shape.dim:
             if dim.dim_param not in size_names:
                 dim.ClearField("dim_param")
+
+
+def _first_known(opinions: Sequence[TypeProto]) -> TypeProto:
+    """The first element type among them, with the first shape."""
+    merged = TypeProto()
+    merged.CopyFrom(next(each for each in opinions if each.tensor_type.elem_type or _is_container(each)))
+    shapes = [each.tensor_type.shape for each in opinions if each.tensor_type.HasField("shape")]
+    if shapes and not _is_container(merged):
+        merged.tensor_type.shape.CopyFrom(shapes[0])
+    return merged
+
+
+def _is_container(declared: TypeProto) -> bool:
+    return declared.WhichOneof("value") not in (None, "tensor_type")
 
 
 def _give_public_names(model: Model, graph: GraphProto, taken: set[str]) -> None:
