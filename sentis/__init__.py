@@ -4,7 +4,7 @@ from sentis.custom import CustomOperator
 from sentis.enums import BackendType, DataType, DeviceType
 from sentis.functional import Functional, FunctionalExtensions, FunctionalGraph, FunctionalTensor
 from sentis.model.loader import ModelAsset, ModelLoader
-from sentis.model.metadata import IONNXMetadataImportCallbackReceiver, ONNXModelMetadata
+from sentis.model.metadata import AssetImportContext, IONNXMetadataImportCallbackReceiver, ONNXModelMetadata
 from sentis.model.model import Model
 from sentis.model.parts import Constant, Layer
 from sentis.model.quantizer import ModelQuantizer, QuantizationType
@@ -28,6 +28,7 @@ BurstTensorData = CPUTensorData
 IWorker = Worker
 
 __all__ = [
+    "AssetImportContext",
     "BackendType",
     "BurstTensorData",
     "CPUTensorData",

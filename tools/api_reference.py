@@ -35,6 +35,9 @@ def page(package: str) -> str:
 
 def _section(name: str, kind: type, exported: set[type]) -> Iterator[str]:
     yield f"## {name}"
+    if isinstance(definition := _definition(kind), ast.FunctionDef):
+        yield _function_line(definition, name)
+        return
     if kind.__name__ != name.rpartition(".")[2]:
         yield f"Another name of [{kind.__name__}](#{kind.__name__.lower()})."
         return
