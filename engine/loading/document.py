@@ -32,6 +32,14 @@ class Node:
         return self.raw.tag == NULL_TAG
 
     @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}"
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.raw, yaml.ScalarNode)
+
+    @property
     def is_list(self) -> bool:
         return isinstance(self.raw, yaml.SequenceNode)
 

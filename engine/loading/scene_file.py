@@ -8,10 +8,10 @@ from typing import Any
 
 from engine.errors import UserError
 from engine.failures import describe
+from engine.loading.assets import Assets
 from engine.loading.classes import Classes
 from engine.loading.document import Node, SceneError, read_document
-from engine.loading.values import (
-    Values,
+from engine.loading.plain_values import (
     read_bool,
     read_existing_path,
     read_in_range,
@@ -19,6 +19,7 @@ from engine.loading.values import (
     read_rotation,
     read_vector,
 )
+from engine.loading.values import Values
 from engine.objects.component import Component
 from engine.objects.fields import Range, field_hints, field_names
 from engine.objects.game_object import GameObject
@@ -105,7 +106,11 @@ class _Builder:
             raise name.error(f"{name.quoted()} could not be made.\n{details}") from None
 
     def fill_fields(self) -> None:
-        values = Values(self._objects)
+        assets = Assets()
+        values = Values(self._objects, assets)
+        for _, _, fields in self._components:
+            if fields:
+                assets.declare_targets(fields)
         for component, name, fields in self._components:
             _fill(component, name, fields, values)
             if isinstance(component, Camera):

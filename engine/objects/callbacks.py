@@ -20,9 +20,9 @@ from engine.objects.component import Component
 
 SET_UP_CALLBACKS = ("Awake", "OnEnable", "Start")
 MAY_BE_ASYNC = (*SET_UP_CALLBACKS, "FixedUpdate", "Update", "LateUpdate")
-CALLBACKS = (*MAY_BE_ASYNC, "OnRenderImage", "OnApplicationQuit", "OnDisable", "OnDestroy")
+CALLBACKS = (*MAY_BE_ASYNC, "OnRenderImage", "OnGUI", "OnApplicationQuit", "OnDisable", "OnDestroy")
 ONLY_IN_UNITY = (
-    *("OnGUI", "OnPreCull", "OnPreRender", "OnPostRender", "OnRenderObject"),
+    *("OnPreCull", "OnPreRender", "OnPostRender", "OnRenderObject"),
     *("OnMouse", "OnCollision", "OnTrigger"),
 )
 """How the names of Unity's other common callbacks begin."""

@@ -65,6 +65,8 @@ class World:
                 except (Exception, SystemExit) as error:
                     lifecycle.fail(callback, error)
 
+    def finish_destroying(self) -> None: ...
+
     def quit(self, code: int | str | None) -> None:
         """Ends the run after this frame. As with sys.exit, text is an error message."""
         if not isinstance(code, int | None):

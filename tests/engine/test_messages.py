@@ -140,7 +140,9 @@ def test_with_a_window_the_scene_goes_on_and_says_it_once(probe, play, capsys):
         ("OnRenderimage", "Did you mean 'OnRenderImage'"),
         ("on_disable", "Did you mean 'OnDisable'"),
         ("OnEnabled", "Did you mean 'OnEnable'"),
-        ("OnGUI", "The callbacks are"),
+        ("OnGui", "Did you mean 'OnGUI'"),
+        ("fixedUpdate", "Did you mean 'FixedUpdate'"),
+        ("OnMouseDown", "The callbacks are"),
     ],
 )
 def test_a_callback_that_would_stay_silent_gets_a_warning(probe, play, tmp_path, method, advice):
