@@ -171,6 +171,11 @@ class RenderTexture(Texture):
         """Frees the GPU memory. As in Unity, the next use makes it anew."""
         self._made_surface = None
 
+    def _resize(self, width: int, height: int) -> None:
+        if (width, height) != self._size:
+            self._size = (width, height)
+            self.Release()
+
     def _make_surface(self) -> Surface:
         surface = Surface(self.width, self.height, self._pixel_format, depth=self._depth > 0)
         surface.clear()

@@ -5,7 +5,7 @@ from types import NoneType, UnionType
 from typing import Annotated
 
 from engine.errors import UserError, suggest
-from engine.graphics.textures import Texture, Texture2D
+from engine.graphics.textures import Texture
 from engine.maths.color import Color
 from engine.objects.component import Component
 from engine.objects.fields import Range, field_names
@@ -42,7 +42,7 @@ class Camera(_Settings):
     """Looks along its z axis. Its picture passes through the OnRenderImage of each script beside it."""
 
     backgroundColor: Color = Color(0.19, 0.3, 0.47)
-    backgroundTexture: Texture2D | None = None
+    backgroundTexture: Texture | None = None
     fieldOfView: Annotated[float, Range(0.01, 179)] = 60.0
     """From the bottom of the picture to its top, in degrees."""
     nearClipPlane: ClipDistance = 0.3

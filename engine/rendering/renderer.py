@@ -27,6 +27,11 @@ class Renderer:
         self.screen = RenderTexture(width, height, DEPTH_BITS)
         self._between_effects = RenderTexture(width, height, DEPTH_BITS), RenderTexture(width, height)
 
+    def resize(self, width: int, height: int) -> None:
+        """`screen` stays the same object, so scripts and command buffers that hold it follow."""
+        for texture in (self.screen, *self._between_effects):
+            texture._resize(width, height)
+
     def require_driver(self, world: World) -> None:
         """Says that a camera has no driver before a script's worker falls back to a CPU that could not help."""
         cameras = (
