@@ -7,40 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.errors import DisposedError, UserError
+from engine.graphics.blit import blit
 from engine.graphics.buffers import ComputeBuffer
 from engine.graphics.compute_shader import ComputeShader
-from engine.graphics.programs import draw_full_screen, full_screen_program
+from engine.graphics.material import Material
 from engine.graphics.screen import target_or_screen
-from engine.graphics.surface import Surface
-from engine.graphics.textures import FilterMode, RenderTexture, Texture
+from engine.graphics.textures import RenderTexture, Texture
 from engine.idioms import Disposable, Steps
-
-COPY = """#version 330 core
-uniform sampler2D source;
-out vec4 color;
-void main() { color = texelFetch(source, ivec2(gl_FragCoord.xy), 0); }
-"""
-
-# Filtering by hand keeps full precision, where samplers weigh texels with as few as 8 bits.
-STRETCH = """#version 330 core
-uniform sampler2D source;
-in vec2 uv;
-out vec4 color;
-vec4 texel(ivec2 at) { return texelFetch(source, clamp(at, ivec2(0), textureSize(source, 0) - 1), 0); }
-void main() {
-    vec2 position = uv * vec2(textureSize(source, 0)) - 0.5, weight = fract(position);
-    ivec2 low = ivec2(floor(position));
-    color = mix(mix(texel(low), texel(low + ivec2(1, 0)), weight.x),
-                mix(texel(low + ivec2(0, 1)), texel(low + 1), weight.x), weight.y);
-}
-"""
-
-STRETCH_POINT = """#version 330 core
-uniform sampler2D source;
-in vec2 uv;
-out vec4 color;
-void main() { color = texture(source, uv); }
-"""
 
 
 class Recordable(Protocol):
@@ -70,9 +43,9 @@ class CommandBuffer(Disposable):
         self.name = name
         self._calls: list[Callable[[], None]] | None = []
 
-    def Blit(self, source: Texture, destination: RenderTexture | None) -> None:
-        pixels, target = _checked(source, Texture)._recorded(), _target(destination)._recorded()
-        self._add(lambda: _blit(pixels(), target(), source.filterMode))
+    def Blit(self, source: Texture | None, destination: RenderTexture | None, material: Material | None = None) -> None:
+        """Records Graphics.Blit. It uses whatever is set on the material when its turn comes."""
+        self._add(_blit_call(source, destination, material))
 
     def ScheduleWorker(self, worker: Recordable, *inputs: Any) -> None:
         """Records a run of `worker`. Its outputs can be peeked at once, and get their values at execution."""
@@ -180,9 +153,12 @@ class CommandBuffer(Disposable):
 
 class Graphics:
     @staticmethod
-    def Blit(source: Texture, destination: RenderTexture | None) -> None:
-        """Copies `source` over `destination`, or over the screen if that is None, stretching it to fit."""
-        _blit(_checked(source, Texture)._surface(), _target(destination)._surface(), source.filterMode)
+    def Blit(source: Texture | None, destination: RenderTexture | None, material: Material | None = None) -> None:
+        """Copies `source` over `destination`, or over the screen if that is None, stretching it to fit.
+
+        With a material, its shader gives each pixel. It reads `source`, which may then be None, as `_MainTex`.
+        """
+        _blit_call(source, destination, material)()
 
     @staticmethod
     def ExecuteCommandBuffer(commands: CommandBuffer) -> None:
@@ -196,6 +172,21 @@ def _shader(shader: ComputeShader) -> ComputeShader:
     return shader
 
 
+def _blit_call(
+    source: Texture | None, destination: RenderTexture | None, material: Material | None
+) -> Callable[[], None]:
+    if isinstance(destination, Material) or not isinstance(material, Material | None):
+        raise TypeError("Blit takes a source, a destination (None for the screen), and then a Material.")
+    if material is None:
+        texture = _checked(source, Texture)
+        pixels, target = texture._recorded(), _target(destination)._recorded()
+        return lambda: blit(pixels(), target(), texture.filterMode)
+    main = None if source is None else _checked(source, Texture)._recorded()
+    target = _target(destination)._recorded()
+    material._compile()
+    return lambda: material._draw(main() if main else None, target())
+
+
 def _target(destination: RenderTexture | None) -> Texture:
     return _checked(target_or_screen(destination), RenderTexture)
 
@@ -206,16 +197,3 @@ def _checked(texture: object, kind: type[Texture]) -> Texture:
     if texture._pixel_format.dtype is np.int32:
         raise ValueError(f"Blit copies colours, but {texture!r} holds integers. Read it with GetPixelData.")
     return texture
-
-
-def _blit(source: Surface, target: Surface, mode: FilterMode) -> None:
-    if target is source:
-        return
-    if (source.width, source.height) == (target.width, target.height):
-        shader = COPY
-    else:
-        shader = STRETCH if mode is FilterMode.Bilinear else STRETCH_POINT
-    target.draw_here()
-    source.bind()
-    full_screen_program(shader).use()
-    draw_full_screen()

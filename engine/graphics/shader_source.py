@@ -7,9 +7,11 @@ from pathlib import Path
 
 from engine.errors import GraphicsError, UserError
 from engine.graphics.programs import BuildError, Program
+from engine.watched import note_file
 
 COMMENT = re.compile(r"//(?:\\\n|[^\n])*|/\*.*?\*/", re.DOTALL)
 VERSION = re.compile(r"^[ \t]*#[ \t]*version\b.*", re.MULTILINE)
+EXTENSION = re.compile(r"^[ \t]*#[ \t]*extension\b.*", re.MULTILINE)
 HLSL = re.compile(r"\[\s*numthreads|\bRW(?:StructuredBuffer|Texture2D)\b|\bSV_[A-Z]\w+|\bCGPROGRAM\b")
 LOG_LINES = (
     re.compile(r"\d+:(?P<line>\d+)\(\d+\): (?P<message>.*)"),  # Mesa
@@ -23,6 +25,7 @@ class ShaderError(GraphicsError):
 
 
 def read_shader(path: Path) -> str:
+    note_file(path)
     try:
         content = path.read_bytes()
     except OSError as error:
@@ -58,9 +61,14 @@ class ShaderSource:
         """An error about the line that holds `code[offset]`."""
         return ShaderError(self._located(self.code.count("\n", 0, offset) + 1, message))
 
-    def build(self, stage: str, code: str, defines: Sequence[str] = (), **other_stages: str) -> Program:
+    def build(
+        self, stage: str, code: str, defines: Sequence[str] = (), preamble: str = "", **other_stages: str
+    ) -> Program:
         """Compiles `code`, which is `self.code` or an edit of it that keeps each line in its place."""
         header = [self._version, *(f"#define {define}" for define in defines)]
+        if preamble:  # One line of declarations, which no #extension may follow.
+            header += [*EXTENSION.findall(code), preamble]
+            code = EXTENSION.sub("", code)
         try:
             return Program(**other_stages, **{stage: "\n".join([*header, code, ""])})
         except BuildError as failure:

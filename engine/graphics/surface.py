@@ -35,6 +35,7 @@ class Surface:
         self.writes = 0
         self._depth = Handle("Renderbuffers") if depth else None
         self._framebuffer: Handle | None = None
+        self._mipmaps_of_write: int | None = None
         self.set_sampling(smooth=False)
         internal = getattr(GL, f"GL_{pixel_format.internal}")
         GL.glTexImage2D(GL.GL_TEXTURE_2D, 0, internal, width, height, 0, *pixel_format.transfer, None)
@@ -45,6 +46,7 @@ class Surface:
         GL.glBindTexture(GL.GL_TEXTURE_2D, self.handle.name)
 
     def set_sampling(self, *, smooth: bool) -> None:
+        self._smooth = smooth
         self.bind()
         for name in (GL.GL_TEXTURE_MIN_FILTER, GL.GL_TEXTURE_MAG_FILTER):
             GL.glTexParameteri(GL.GL_TEXTURE_2D, name, GL.GL_LINEAR if smooth else GL.GL_NEAREST)
@@ -73,9 +75,7 @@ class Surface:
     def draw_here(self) -> None:
         """Makes the whole surface the target of later draws."""
         self.note_write()
-        if self._framebuffer is None:
-            self._framebuffer = self._make_framebuffer()
-        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer.name)
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer_name())
         GL.glViewport(0, 0, self.width, self.height)
 
     def clear(self, color: tuple[float, ...] = (0, 0, 0, 0)) -> None:
@@ -84,8 +84,44 @@ class Surface:
             GL.glClearBufferiv(GL.GL_COLOR, 0, np.array(color, np.int32))
         else:
             GL.glClearBufferfv(GL.GL_COLOR, 0, np.array(color, np.float32))
+        self.clear_depth()
+
+    def clear_depth(self) -> None:
         if self._depth:
+            self.draw_here()
             GL.glClearBufferfv(GL.GL_DEPTH, 0, np.ones(1, np.float32))
+
+    def paste(self, source: "Surface", x: int = 0, y: int = 0, *, color: bool = True, depth: bool = False) -> None:
+        """Copies `source` with its lowest corner at x, y. What falls outside is dropped."""
+        buffers = GL.GL_COLOR_BUFFER_BIT if color else 0
+        if depth and self._depth and source._depth:
+            buffers |= GL.GL_DEPTH_BUFFER_BIT
+        reading = source._framebuffer_name()
+        self.draw_here()
+        GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, reading)
+        left, bottom = max(x, 0), max(y, 0)
+        right, top = min(x + source.width, self.width), min(y + source.height, self.height)
+        GL.glBlitFramebuffer(left - x, bottom - y, right - x, top - y, left, bottom, right, top, buffers, GL.GL_NEAREST)
+
+    def copied(self, reusing: "Surface | None") -> "Surface":
+        """A surface with the same pixels and sampling, which is `reusing` if that fits."""
+        shape = (self.width, self.height, self.format)
+        copy = reusing if reusing and (reusing.width, reusing.height, reusing.format) == shape else Surface(*shape)
+        copy.set_sampling(smooth=self._smooth)
+        copy.paste(self)
+        return copy
+
+    def refresh_mipmaps(self) -> None:
+        """Only a sampler that asks for the smaller copies reads them."""
+        if self._mipmaps_of_write != self.writes:
+            self._mipmaps_of_write = self.writes
+            self.bind()
+            GL.glGenerateMipmap(GL.GL_TEXTURE_2D)
+
+    def _framebuffer_name(self) -> int:
+        if self._framebuffer is None:
+            self._framebuffer = self._make_framebuffer()
+        return self._framebuffer.name
 
     def _make_framebuffer(self) -> Handle:
         framebuffer = Handle("Framebuffers")

@@ -16,7 +16,10 @@ from engine.graphics.programs import Program
 from engine.graphics.shader_source import ShaderSource
 from engine.graphics.textures import Texture
 
-Setter = Literal["SetFloat", "SetFloats", "SetInt", "SetInts", "SetBool", "SetVector", "SetMatrix", "SetTexture"]
+Setter = Literal[
+    "SetFloat", "SetFloats", "SetInt", "SetInts", "SetBool", "SetVector", "SetMatrix", "SetTexture",
+    "SetColor", "SetFloatArray", "SetVectorArray",
+]  # fmt: skip
 DECLARATION = re.compile(r"(?:\b(?:layout\s*\([^)]*\)|readonly)\s*(?:\w+\s+)*?)*\buniform\b(?P<names>[^;{]*);")
 
 
@@ -55,9 +58,9 @@ class Uniform:
 class Uniforms:
     """The uniforms that the programs of one source share by name."""
 
-    def __init__(self, source: ShaderSource, programs: Iterable[Program]) -> None:
+    def __init__(self, source: ShaderSource, programs: Iterable[Program], also_declared: Iterable[str] = ()) -> None:
         self._source = source
-        self._declarations = {
+        self._declarations = dict.fromkeys(also_declared, "") | {
             name: declaration[0]
             for declaration in DECLARATION.finditer(source.code)
             for name in re.findall(r"(?<=[\w\],])[\s,]+([A-Za-z_]\w*)\s*(?=[\[=,]|$)", declaration["names"])
@@ -125,7 +128,9 @@ class Uniforms:
     def _converted(self, setter: Setter, uniform: Uniform, value: Any) -> NDArray[Any]:
         kind, given = uniform.type, _numbers(value)
         size = int(np.prod(kind.shape))
-        if setter == "SetVector" and given.ndim == 1 and 2 <= given.size <= 4:
+        if setter == "SetColor" and given.shape == (3,):
+            given = np.append(given, 1)
+        if setter in ("SetVector", "SetColor") and given.ndim == 1 and 2 <= given.size <= 4:
             given = np.pad(given, (0, 2))[:size]  # As in Unity, where every vector becomes a Vector4.
         # The compiler may shorten an array, so only the source knows how much fits.
         length = re.search(rf"\b{re.escape(uniform.name)}\s*\[\s*(\d+)\s*\]", uniform.declaration)
@@ -134,6 +139,8 @@ class Uniforms:
             needed = "numbers" if kind.dtype is np.float32 else "whole numbers"
         elif setter == "SetMatrix" and given.shape[-2:] != kind.shape:
             needed = f"an array shaped {kind.shape}"
+        elif setter == "SetVectorArray" and given.shape[1:] != kind.shape:
+            needed = f"rows of {size} numbers"
         elif not 0 < given.size <= most or given.size % size:
             needed = f"{size} number(s)" + (" for each of its elements" if uniform.is_array else "")
         elif kind.dtype is not np.float32 and (given.astype(kind.dtype) != given).any():
@@ -156,8 +163,9 @@ def _numbers(value: Any) -> NDArray[Any]:
 
 @cache
 def _types() -> dict[int, UniformType]:
+    vectors: tuple[Setter, ...] = ("SetVector", "SetFloats", "SetColor", "SetVectorArray")
     scalars: Sequence[tuple[str, str, str, type[np.generic], tuple[Setter, ...], tuple[Setter, ...]]] = (
-        ("FLOAT", "float", "vec", np.float32, ("SetFloat", "SetFloats"), ("SetVector", "SetFloats")),
+        ("FLOAT", "float", "vec", np.float32, ("SetFloat", "SetFloats", "SetFloatArray"), vectors),
         ("INT", "int", "ivec", np.int32, ("SetInt", "SetInts"), ("SetInts",)),
         ("UNSIGNED_INT", "uint", "uvec", np.uint32, ("SetInt", "SetInts"), ("SetInts",)),
         ("BOOL", "bool", "bvec", np.int32, ("SetBool", "SetInt", "SetInts"), ("SetInts",)),
