@@ -1,0 +1,1 @@
+"""Moving pictures: videos, folders of pictures and webcams in, and recordings out."""

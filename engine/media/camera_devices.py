@@ -1,0 +1,89 @@
+"""The system's cameras, through FFmpeg's device formats."""
+
+import sys
+from collections.abc import Generator
+from dataclasses import dataclass
+from pathlib import Path
+from time import sleep
+from typing import TYPE_CHECKING
+
+from engine.media.clips import in_natural_order
+from engine.media.sources import needing_pyav
+from engine.pictures import Pixels
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+
+FORMAT = {"darwin": "avfoundation", "win32": "dshow"}.get(sys.platform, "v4l2")
+USUAL_RATE = 30
+
+
+@dataclass(frozen=True)
+class WebCamDevice:
+    """A camera. Its `name` opens it."""
+
+    name: str
+    _address: str = ""
+
+
+@dataclass(frozen=True)
+class Request:
+    """0 leaves the choice to the camera."""
+
+    width: int = 0
+    height: int = 0
+    fps: float = 0
+
+
+def list_cameras() -> list[WebCamDevice]:
+    with needing_pyav("A webcam"):
+        import av
+    try:
+        listed = av.enumerate_input_devices(FORMAT)
+    except av.FFmpegError:  # How some systems say that there are none.
+        return []
+    found = [each for each in listed if "video" in (each.media_types or ["video"])]
+    names = {each.name: each.description for each in found if not each.description.startswith("Capture screen")}
+    addresses = [str(path) for path in in_natural_order(map(Path, names))] if FORMAT == "v4l2" else list(names)
+    cameras: list[WebCamDevice] = []
+    for address in addresses:
+        twins = sum(names[camera._address] == names[address] for camera in cameras)
+        cameras.append(WebCamDevice(names[address] + (f" #{twins + 1}" if twins else ""), address))
+    return cameras
+
+
+def read_camera(camera: WebCamDevice, request: Request) -> Generator[Pixels | None, None, None]:
+    """Yields each picture as it comes, and None while there is none, so that the caller can always stop."""
+    import av
+    from av.video.reformatter import VideoReformatter
+
+    from engine.media.video_file import upright_pixels
+
+    converter = VideoReformatter()
+    with _open(camera, request) as container:
+        while True:
+            try:
+                for frame in container.decode(video=0):
+                    yield upright_pixels(frame, converter)
+                return
+            except (av.BlockingIOError, av.InvalidDataError):  # No picture yet, or one garbled on the cable.
+                sleep(0.002)
+                yield None
+
+
+def _open(camera: WebCamDevice, request: Request) -> "InputContainer":
+    """Asks for less each time that the camera refuses."""
+    import av
+
+    size = {"video_size": f"{request.width}x{request.height}"} if request.width and request.height else {}
+    rate = {"framerate": f"{request.fps or USUAL_RATE:g}"}
+    attempts = [size | rate, size, {"framerate": str(USUAL_RATE)}]
+    if FORMAT == "v4l2" and size:  # Uncompressed, USB 2 carries large pictures only a few times a second.
+        attempts.insert(0, size | rate | {"input_format": "mjpeg"})
+    address = f"video={camera._address}" if FORMAT == "dshow" else camera._address
+    for options in attempts:
+        try:
+            return av.open(address, format=FORMAT, container_options=options)
+        except av.FFmpegError:
+            continue
+    return av.open(address, format=FORMAT)
