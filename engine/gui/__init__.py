@@ -1,0 +1,1 @@
+"""Two-dimensional drawing and controls, above the cameras."""

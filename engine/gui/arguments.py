@@ -1,0 +1,83 @@
+"""Checks what scripts hand to GUI, so that a mistake is reported at their line."""
+
+import math
+import reprlib
+from collections.abc import Iterable
+from enum import Enum
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import ImageColor
+
+from engine.errors import suggest
+from engine.maths.color import Color
+from engine.maths.rect import Rect
+
+E = TypeVar("E", bound=Enum)
+RectLike = Iterable[float]
+"""A Rect, or x, y, width and height."""
+ColorLike = Iterable[float] | str
+"""A Color, three or four numbers from 0 to 1, or a name or #rrggbb."""
+
+
+def as_rect(value: RectLike) -> Rect:
+    try:
+        x, y, width, height = map(float, value)
+    except (TypeError, ValueError):
+        raise TypeError(f"Expected a Rect or (x, y, width, height), not {reprlib.repr(value)}.") from None
+    if not math.isfinite(x + y + width + height):
+        raise ValueError(f"A rectangle needs finite numbers, not {(x, y, width, height)}.")
+    return Rect(x, y, width, height)
+
+
+def as_color(value: ColorLike) -> Color:
+    if isinstance(value, Color):
+        return value
+    try:
+        if isinstance(value, str):
+            return Color(*(part / 255 for part in ImageColor.getrgb(value)))
+        return Color(*map(float, value))
+    except (TypeError, ValueError):
+        raise TypeError(
+            f"Expected a Color, three or four numbers, or text such as '#ff8800', not {reprlib.repr(value)}."
+        ) from None
+
+
+def as_colors(value: ColorLike | ArrayLike, count: int) -> NDArray[np.float64]:
+    """One colour, or one for each of `count` things."""
+    if isinstance(value, list | tuple) and value and isinstance(value[0], Color | str):
+        value = [tuple(as_color(each)) for each in value]
+    if isinstance(value, Color | str) or np.ndim(value) < 2:  # type: ignore[arg-type]
+        return np.array(tuple(as_color(value)))  # type: ignore[arg-type]
+    given = np.asarray(value)
+    if given.shape not in ((count, 3), (count, 4)):
+        raise ValueError(f"Expected one colour, or colours shaped ({count}, 3) or ({count}, 4), not {given.shape}.")
+    colors = np.ones((count, 4))
+    colors[:, : given.shape[1]] = given / 255 if given.dtype == np.uint8 else given
+    return colors
+
+
+def as_sizes(value: ArrayLike, count: int) -> NDArray[np.float64]:
+    sizes = np.asarray(value, np.float64)
+    if sizes.shape not in ((), (count,)) or (sizes < 0).any():
+        raise ValueError(f"Expected one size of 0 or more, or {count} of them, not {reprlib.repr(value)}.")
+    return sizes
+
+
+def as_points(value: ArrayLike, *, or_pairs: bool = False) -> NDArray[np.float64]:
+    points = np.asarray(value, np.float64)
+    if points.shape == (0,):
+        return points.reshape(0, 2)
+    if not (points.shape[1:] == (2,) or (or_pairs and points.shape[1:] == (2, 2))):
+        shapes = "(N, 2), or (N, 2, 2) for separate lines" if or_pairs else "(N, 2)"
+        raise ValueError(f"Expected points of x and y, shaped {shapes}, not {points.shape}.")
+    return points
+
+
+def as_member(value: E | str, kind: type[E]) -> E:
+    if isinstance(value, kind):
+        return value
+    if value not in kind.__members__:
+        raise ValueError(f"{value!r} is not a {kind.__name__}. {suggest(str(value), kind.__members__)}")
+    return kind[str(value)]

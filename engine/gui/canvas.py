@@ -1,0 +1,148 @@
+"""Collects shapes in painter's order, and draws them in as few calls as it can."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.graphics import shapes
+from engine.graphics.shapes import Fill, ShapeDrawer, shape_row
+from engine.graphics.surface import Surface
+from engine.graphics.textures import RenderTexture, Texture
+from engine.gui import fonts
+from engine.gui.atlas import Atlas, AtlasFull
+from engine.maths.color import Color
+from engine.maths.rect import Rect
+
+SMALLEST_ATLAS, LARGEST_ATLAS = 1024, 4096
+
+_writes_when_drawn: WeakKeyDictionary[Surface, int] = WeakKeyDictionary()
+
+
+class _Tools:
+    """What canvases keep on the GPU."""
+
+    def __init__(self) -> None:
+        self.drawer, self.atlas = ShapeDrawer(), Atlas(SMALLEST_ATLAS)
+
+    def replace_atlas(self, side: int) -> None:
+        self.atlas.release()
+        self.atlas = Atlas(side)
+
+
+_tools = cache(_Tools)
+
+
+class Canvas:
+    """Lengths are multiplied by `scale`, and colours by `tint`. It touches the GPU only if something is drawn."""
+
+    def __init__(self, target: RenderTexture) -> None:
+        self.target = target
+        self.scale = 1.0
+        self.tint = Color.white
+        self._waiting: list[NDArray[np.float32]] = []
+        self._needs_backdrop = False
+
+    def start_afresh(self) -> None:
+        """Where nothing else has drawn, as with no camera, shapes go on black and not on those of the last frame."""
+        surface = self.target._made_surface
+        self._needs_backdrop = surface is None
+        if surface and _writes_when_drawn.get(surface) == surface.writes:
+            surface.clear(tuple(Color.black))
+            _writes_when_drawn[surface] = surface.writes
+
+    def rectangle(self, rect: Rect, color: Color, radius: float = 0, outline: float = 0) -> None:
+        box = self._snapped(rect)
+        self._waiting.append(
+            shape_row(box, self._tinted(color), radius=radius * self.scale, outline=outline * self.scale)
+        )
+
+    def strokes(
+        self,
+        starts: NDArray[np.float64],
+        ends: NDArray[np.float64],
+        colors: NDArray[np.float64],
+        widths: NDArray[np.float64],
+    ) -> None:
+        """Lines with round ends, so that one of no length is a dot. Those that are not finite are left out."""
+        rows = np.zeros((len(starts), shapes.ROW_LENGTH), np.float32)
+        with np.errstate(invalid="ignore", over="ignore"):
+            across, down = (ends - starts).T * self.scale
+            radii = widths * self.scale / 2
+            rows[:, shapes.CENTER] = (starts + ends) * (self.scale / 2)
+            rows[:, shapes.HALF_SIZE.start] = np.hypot(across, down) / 2 + radii
+            rows[:, shapes.HALF_SIZE.start + 1] = rows[:, shapes.RADIUS] = radii
+            rows[:, shapes.ANGLE] = np.arctan2(down, across)
+            rows[:, shapes.COLOR] = colors * tuple(self.tint)
+        self._waiting.append(rows[np.isfinite(rows).all(axis=1)])
+
+    def picture(self, rect: Rect, image: Texture, shown: Rect, color: Color, *, blend: bool) -> None:
+        """`shown` is a part of the image, in fractions. It is drawn at once, as the script may change it next."""
+        source = (shown.xMin, shown.yMax, shown.xMax, shown.yMin)
+        fill = Fill.PICTURE if blend else Fill.OPAQUE_PICTURE
+        self.flush()
+        self._draw(shape_row(self._snapped(rect), self._tinted(color), fill=fill, source=source), image._surface())
+
+    def set_text(self, text: str, size: float, font: Path | None, width: float = math.inf) -> "Paragraph":
+        return Paragraph(fonts.face(size * self.scale, font), text, width, self.scale)
+
+    def text(self, paragraph: "Paragraph", rect: Rect, anchor: tuple[float, float], color: Color) -> None:
+        """`anchor` is how far across and down `rect` the text goes, from 0 to 1."""
+        face, tinted = paragraph.face, self._tinted(color)
+        top = round(rect.y * self.scale + (rect.height - paragraph.height) * self.scale * anchor[1])
+        for index, (line, width) in enumerate(zip(paragraph.lines, paragraph.widths, strict=True)):
+            y = top + index * face.line_height
+            if -2 * face.line_height < y < self.target.height + face.line_height:
+                rows = self._line_rows(face, line).copy()
+                rows[:, shapes.CENTER] += (round((rect.x + (rect.width - width) * anchor[0]) * self.scale), y)
+                rows[:, shapes.COLOR] = tinted
+                self._waiting.append(rows)
+
+    def flush(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        if any(map(len, waiting)):
+            self._draw(np.concatenate(waiting), _tools().atlas.surface)
+
+    def _draw(self, rows: NDArray[np.float32], image: Surface) -> None:
+        if self._needs_backdrop and self.target._made_surface is None:
+            self.target._surface().clear(tuple(Color.black))
+        surface = self.target._surface()
+        _tools().drawer.draw(rows, surface, image)
+        _writes_when_drawn[surface] = surface.writes
+
+    def _line_rows(self, face: fonts.Face, line: str) -> NDArray[np.float32]:
+        tools = _tools()
+        side = tools.atlas.side
+        while True:
+            try:
+                return tools.atlas.line_rows(face, line)
+            except AtlasFull:
+                if side > LARGEST_ATLAS:
+                    raise ValueError(f"The line {line[:20]!r}... is too long for its size. Wrap it.") from None
+                self.flush()
+                tools.replace_atlas(side)
+                side *= 2  # For when an empty one is too small as well.
+
+    def _snapped(self, rect: Rect) -> Sequence[float]:
+        """On whole pixels, so that edges are crisp and neighbours meet with no seam."""
+        left, right = sorted(math.floor(edge * self.scale + 0.5) for edge in (rect.xMin, rect.xMax))
+        top, bottom = sorted(math.floor(edge * self.scale + 0.5) for edge in (rect.yMin, rect.yMax))
+        return left, top, right - left, bottom - top
+
+    def _tinted(self, color: Color) -> tuple[float, ...]:
+        tint = self.tint
+        return color.r * tint.r, color.g * tint.g, color.b * tint.b, color.a * tint.a
+
+
+class Paragraph:
+    """Text broken into lines, and measured in a canvas's units."""
+
+    def __init__(self, face: fonts.Face, text: str, width: float, scale: float) -> None:
+        self.face = face
+        self.lines, pixel_widths = fonts.measured_lines(face, text, width * scale)
+        self.widths = [each / scale for each in pixel_widths]
+        self.width, self.height = max(self.widths), len(self.lines) * face.line_height / scale
