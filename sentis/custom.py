@@ -8,11 +8,12 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
+from onnx import helper
 
 from engine.idioms import Disposable
 from sentis.enums import DataType
 from sentis.errors import InputError, ModelError
-from sentis.functional import FunctionalTensor
+from sentis.functional import FunctionalTensor, emit
 from sentis.functional.assembly import assemble
 from sentis.functional.emit import Operand, dtype_of, source_of, tensor
 from sentis.functional.sources import Form, Source, Step, results
@@ -34,6 +35,9 @@ class CustomOperator(Disposable):
     """
 
     def __init__(self, domain: str, name: str, function: Function) -> None:
+        """Internal: operators come from FromFunctional and FromNumPy."""
+        if not callable(function):
+            raise InputError(f"The operator {name!r} needs a function, not {function!r}.")
         self._key = ("" if domain in DEFAULT_DOMAINS else domain, name)
         self._operator = USER_OPERATORS[self._key] = UserOperator(name, 1, function, self._lower)
 
@@ -105,12 +109,23 @@ class _NumPyOperator(CustomOperator):
     def _apply(self, inputs: Sequence[FunctionalTensor | None], attributes: Mapping[str, Any]) -> Any:
         forms = self._forms(inputs, attributes) or [(FLOAT, None)]
         sources = [None if given is None else given._source for given in inputs]
-        given = {name: value for name, value in attributes.items() if value is not None}
+        given = {name: value for name, value in attributes.items() if self._needs_storing(name, value)}
         try:
             outputs = results(Step(self._key[1], sources, given, len(forms), self._key[0]), forms)
         except ValueError as error:
             raise InputError(f"{self!r}: {error}.") from None
-        return FunctionalTensor(outputs[0]) if len(outputs) == 1 else tuple(map(FunctionalTensor, outputs))
+        # The function may return any width of number, and the graph computes on with what it was promised.
+        typed = [emit.node("Cast", FunctionalTensor(x), to=helper.np_dtype_to_tensor_dtype(x.dtype)) for x in outputs]
+        return typed[0] if len(typed) == 1 else tuple(typed)
+
+    def _needs_storing(self, name: str, value: object) -> bool:
+        """A node cannot hold None, so the function would see its default instead."""
+        parameter = self._operator.attributes.get(name)
+        if value is None and (parameter is None or parameter.default is None):
+            return False
+        if not isinstance(value, int | float | str | np.number | np.ndarray | list | tuple):
+            raise InputError(f"{self!r}: a model cannot hold {name}={value!r}. Give numbers, text or an array.")
+        return True
 
     def _forms(self, inputs: Sequence[FunctionalTensor | None], attributes: Mapping[str, Any]) -> list[Form]:
         if not callable(self._outputs):
@@ -160,7 +175,9 @@ def _plain(attributes: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _several(returned: Any) -> Sequence[Any]:
-    return returned if isinstance(returned, tuple | list) else [returned]
+    """A list of numbers is one result. One of arrays, as numpy.split gives, is several."""
+    is_several = isinstance(returned, list) and not all(map(np.isscalar, returned))
+    return returned if is_several or isinstance(returned, tuple) else [returned]
 
 
 def _checked(returned: Sequence[Any], forms: Sequence[Form]) -> list[Array]:

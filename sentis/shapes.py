@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import SupportsIndex
 
 import numpy as np
@@ -17,10 +17,21 @@ MAX_RANK = 8
 
 def _sizes(given: tuple[SupportsIndex | Iterable[int], ...], lowest: int) -> tuple[int, ...]:
     listed = given[0] if len(given) == 1 and isinstance(given[0], Iterable) else given
-    sizes = tuple(map(operator.index, listed))  # type: ignore[arg-type]
+    try:
+        sizes = tuple(map(operator.index, listed))  # type: ignore[arg-type]
+    except TypeError:
+        hint = ", with -1 for an open size" if lowest < 0 else ""
+        raise InputError(f"{listed!r} is not a shape: give whole numbers{hint}.") from None
     if len(sizes) > MAX_RANK or min(sizes, default=0) < lowest:
         raise InputError(f"{sizes} is not a shape: give at most {MAX_RANK} sizes, none below {lowest}.")
     return sizes
+
+
+def _size_at(sizes: Sequence[int], axis: int) -> int:
+    try:
+        return sizes[axis]
+    except IndexError:
+        raise IndexError(f"The shape {_text(sizes)} has no axis {axis}.") from None
 
 
 def _text(sizes: Iterable[object]) -> str:
@@ -78,7 +89,7 @@ class TensorShape:
         return TensorShape(replaced(self._sizes, normal_axis(axis, self.rank), *[1] * keepDim))
 
     def __getitem__(self, axis: int) -> int:
-        return self._sizes[axis]
+        return _size_at(self._sizes, axis)
 
     def __iter__(self) -> Iterator[int]:
         return iter(self._sizes)
@@ -141,7 +152,7 @@ class DynamicTensorShape:
 
     def Get(self, axis: int) -> int:
         """The size of an axis, or -1 if it is open."""
-        return self.ToIntArray()[axis]
+        return _size_at(self.ToIntArray(), axis)
 
     def Set(self, axis: int, dim: int) -> None:
         """Changes the size of an axis, in place."""

@@ -1,5 +1,6 @@
 """`sentis inspect`. It describes the file's proto, so that it works on a model that cannot be loaded."""
 
+import copy
 import math
 from argparse import ArgumentParser, Namespace
 from collections import Counter
@@ -29,7 +30,7 @@ def run(options: Namespace) -> int:
     stored = {tensor.name for tensor in proto.graph.initializer}
     ends, verdict = proto.graph, ["Every node is supported."]
     try:
-        model = model_from_proto(proto)
+        model = model_from_proto(copy.deepcopy(proto))
         apply_shapes(model, options)
         ends = to_proto(model).graph
     except ModelError as error:

@@ -107,8 +107,11 @@ class Arithmetic(Family):
         """Halves go to the even neighbour."""
         if decimals == 0 or (decimals > 0 and not is_real(input)):
             return _rounded("Round", input)
-        x, unit = tensor(input), 10.0 ** abs(decimals)
-        return (x * unit).Round() / unit if decimals > 0 else ((x / unit).Round() * unit).Type(x.dataType)
+        x, unit = tensor(input), int(10 ** abs(decimals))
+        if is_real(x):
+            return (x * unit).Round() / unit if decimals > 0 else (x / unit).Round() * unit
+        steps = x // unit
+        return (steps + (x % unit + steps % 2 > unit // 2)) * unit
 
     def Trunc(input: Operand) -> FunctionalTensor:
         x = tensor(input)

@@ -7,9 +7,8 @@ import onnx
 from onnx import helper, inliner, numpy_helper, version_converter
 
 from sentis.model.importer import DEFAULT_DOMAINS
-from sentis.model.protos import subgraphs
+from sentis.model.protos import FORWARD_DOMAIN, subgraphs
 
-FUNCTION_DOMAIN = "sentis.forward"
 MISCONVERTED = {"GroupNormalization": 21, "Hardmax": 13, "Scan": 9}
 """Operators whose meaning changed at an opset, which onnx.version_converter does not make up for."""
 
@@ -66,10 +65,10 @@ def _as_function(original: onnx.ModelProto) -> onnx.ModelProto:
     model = copy.deepcopy(original)
     graph, name = model.graph, f"Opset{opset_of(model)}"
     reads, writes = [entry.name for entry in (*graph.input, *graph.initializer)], [entry.name for entry in graph.output]
-    model.functions.append(helper.make_function(FUNCTION_DOMAIN, name, reads, writes, graph.node, model.opset_import))
+    model.functions.append(helper.make_function(FORWARD_DOMAIN, name, reads, writes, graph.node, model.opset_import))
     for entry in graph.output:
         entry.name = f"{name}/{entry.name}"
     del graph.node[:]
-    graph.node.append(helper.make_node(name, reads, [entry.name for entry in graph.output], domain=FUNCTION_DOMAIN))
-    model.opset_import.append(helper.make_opsetid(FUNCTION_DOMAIN, 1))
+    graph.node.append(helper.make_node(name, reads, [entry.name for entry in graph.output], domain=FORWARD_DOMAIN))
+    model.opset_import.append(helper.make_opsetid(FORWARD_DOMAIN, 1))
     return model

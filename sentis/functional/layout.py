@@ -169,13 +169,20 @@ class Layout(Family):
         if len(amounts) % 2 or len(amounts) > 2 * rank_of(input):
             raise ValueError("it needs a (before, after) pair for each of the last axes")
         amounts += [0] * (2 * rank_of(input) - len(amounts))
+        value = bool(value) if isinstance(value, int) and value in (0, 1) else value  # So that a mask stays one.
         fill = cast(value, source_of(input).dtype) if mode == "constant" else None
         return node("Pad", input, longs(amounts[-2::-2] + amounts[::-2]), fill, mode=chosen(mode, PAD_MODES))
 
     def Narrow(input: Operand, dim: int, start: Size, length: Size) -> FunctionalTensor:
         """`length` elements along an axis. `start` and `length` may be Int tensors of one element."""
+        size = size_of(input, dim)
+        if isinstance(length, int) and length < 0:
+            raise ValueError("the length must be 0 or more")
+        if isinstance(start, int) and isinstance(size, int) and not -size <= start <= size:
+            raise ValueError(f"the start is outside axis {dim}, whose size is {size}")
         first = whole(start).Reshape([])
-        return tensor(input).IndexSelect(dim, count_to(whole(length).Reshape([])) + _from_start(input, dim, first))
+        first = (first < 0).Where(first + size, first)
+        return tensor(input).IndexSelect(dim, count_to(whole(length).Reshape([])) + first)
 
     def Select(input: Operand, dim: int, index: Size) -> FunctionalTensor:
         """Indexes one axis, which is dropped. `index` may be an Int tensor of one element."""
@@ -224,10 +231,6 @@ class Layout(Family):
     ) -> FunctionalTensor:
         """A copy with `src` written to a slice of one axis."""
         return written(tensor(input), _along(input, dim, slice(start, end, step)), src)
-
-
-def _from_start(input: Operand, dim: int, index: FunctionalTensor) -> FunctionalTensor:
-    return (index < 0).Where(index + size_of(input, dim), index)
 
 
 class Joins(Family):

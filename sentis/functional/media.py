@@ -16,6 +16,7 @@ from sentis.functional.emit import (
     chosen,
     count_to,
     ints,
+    is_real,
     long,
     longs,
     node,
@@ -38,16 +39,24 @@ RESIZE_MODES = {"nearest": "nearest", "bicubic": "cubic"} | dict.fromkeys(["line
 EDGES = ("zeros", "border", "reflection")
 
 
+def _moved(name: str, input: Operand, block: int) -> FunctionalTensor:
+    """ONNX Runtime has these operators for floats only, so an Int moves as two halves that floats can hold."""
+    rank_of(input, 4)
+    if is_real(input):
+        return node(name, input, blocksize=block)
+    x = tensor(input)
+    high, low = (_moved(name, real(half), block).Int() for half in (x // 2**16, x % 2**16))
+    return high * 2**16 + low
+
+
 class Media(Family):
     def PixelShuffle(input: Operand, upscaleFactor: int) -> FunctionalTensor:
         """Moves channels into blocks of pixels, in ONNX's DCR order as Unity does. PyTorch's order is CRD."""
-        rank_of(input, 4)
-        return cast(node("DepthToSpace", real(input), blocksize=upscaleFactor), tensor(input)._source.dtype)
+        return _moved("DepthToSpace", input, upscaleFactor)
 
     def PixelUnshuffle(input: Operand, downscaleFactor: int) -> FunctionalTensor:
         """Undoes PixelShuffle."""
-        rank_of(input, 4)
-        return cast(node("SpaceToDepth", real(input), blocksize=downscaleFactor), tensor(input)._source.dtype)
+        return _moved("SpaceToDepth", input, downscaleFactor)
 
     def Interpolate(
         input: Operand,

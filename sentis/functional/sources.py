@@ -20,7 +20,8 @@ from sentis.ops.graph import Deferred
 
 OPSET = 21
 KEEP_MASKS = {"Concat", "Expand", "Gather", "Reshape", "Slice", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"}
-KEEP_MASKS |= {"BitwiseAnd", "BitwiseOr", "BitwiseXor", "GatherElements", "Where"}
+KEEP_MASKS |= {"BitwiseAnd", "BitwiseOr", "BitwiseXor", "GatherElements", "Where", "Pad", "Trilu"}
+KEEP_MASKS |= {"Mul", "Max", "Min", "ReduceMax", "ReduceMin", "ReduceProd"}
 
 Form: TypeAlias = tuple[DType, Shape | None]
 """A type and a shape. An open size is -1, and the shape is None if even the rank is open."""

@@ -40,6 +40,7 @@ class FunctionalTensor(FunctionalExtensions):
     __array_ufunc__ = None  # NumPy's scalars and arrays then leave the operator to us.
 
     def __init__(self, source: Source) -> None:
+        """Internal: tensors come from FunctionalGraph.AddInput and the functions of Functional."""
         if not isinstance(source, Source):
             raise InputError("A FunctionalTensor comes from FunctionalGraph.AddInput or Functional.Constant.")
         self._source = source

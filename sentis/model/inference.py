@@ -1,6 +1,7 @@
 """Works out the types and shapes of a model's values without running it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from onnx import ModelProto, TypeProto, helper, numpy_helper, shape_inference
 
@@ -38,12 +39,8 @@ def inferred_types(skeleton: ModelProto, constants: Mapping[str, Weights]) -> di
 def traced_types(graph: Graph, inputs: Sequence[TypeProto]) -> list[TypeProto] | None:
     """The types and ranks of the outputs as we compute them. ONNX's rules lose the rank at a computed Reshape."""
     for trial in TRIAL_SIZES:
-        arguments = []
-        for declared in inputs:
-            sizes, dtype = declared_sizes(declared), element_type(declared)
-            if sizes is None or dtype is None:
-                return None
-            arguments.append(placeholder(tuple(trial if size < 0 else size for size in sizes), dtype))
+        if (arguments := _stand_ins(inputs, trial)) is None:
+            return None
         try:
             traced = trace(Stage.start(graph), arguments)
         except (ModelError, KeyGrew):
@@ -51,6 +48,23 @@ def traced_types(graph: Graph, inputs: Sequence[TypeProto]) -> list[TypeProto] |
         if traced.next is None and all(isinstance(result, Value) for result in traced.results):
             return [with_open_sizes(type_of(result)) for result in traced.results]
     return None
+
+
+def check_runs(graph: Graph, inputs: Sequence[TypeProto]) -> None:
+    """Raises what a worker would, as far as that follows from the declared inputs. Open sizes prove nothing."""
+    if (arguments := _stand_ins(inputs, None)) is not None:
+        with suppress(KeyGrew):
+            trace(Stage.start(graph), arguments)
+
+
+def _stand_ins(inputs: Sequence[TypeProto], open_size: int | None) -> list[Value] | None:
+    arguments = []
+    for declared in inputs:
+        sizes, dtype = declared_sizes(declared), element_type(declared)
+        if sizes is None or dtype is None or (open_size is None and -1 in sizes):
+            return None
+        arguments.append(placeholder(tuple(open_size if open_size and size < 0 else size for size in sizes), dtype))
+    return arguments
 
 
 def with_open_sizes(declared: TypeProto) -> TypeProto:

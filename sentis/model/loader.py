@@ -62,6 +62,8 @@ class ModelLoader:
             isinstance(metadataReceiver, type) or not hasattr(metadataReceiver, "OnMetadataImported")
         ):
             raise InputError(f"metadataReceiver takes an object with OnMetadataImported, not {metadataReceiver!r}.")
+        if inputShapes and not isinstance(inputShapes, Mapping):
+            raise InputError(f"inputShapes gives shapes by input name, such as {{'image': {inputShapes!r}}}.")
         receivers = [] if metadataReceiver is None else [metadataReceiver]
         path: str | None
         if isinstance(source, ModelAsset):

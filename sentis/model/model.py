@@ -5,7 +5,8 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any
 
 from engine.errors import suggest
@@ -39,10 +40,10 @@ class Model:
         name: str
         dataType: DataType
         shape: DynamicTensorShape
-        index: int = OMITTED
+        index: int = field(default=OMITTED, compare=False)
 
-        def __setattr__(self, field: str, value: Any) -> None:
-            object.__setattr__(self, field, DynamicTensorShape(value) if field == "shape" else value)
+        def __setattr__(self, name: str, value: Any) -> None:
+            object.__setattr__(self, name, DynamicTensorShape(value) if name == "shape" else value)
 
     @dataclass(slots=True)
     class Output:
@@ -50,7 +51,7 @@ class Model:
 
         name: str
         dataType: DataType
-        index: int = OMITTED
+        index: int = field(default=OMITTED, compare=False)
 
     def __init__(self) -> None:
         """An empty model."""
@@ -81,7 +82,7 @@ class Model:
             raise InputError(f"The model already has an output called {name!r}. Choose another name.")
         wanted = name if index is None else index
         found = self.IndexOf(wanted) if isinstance(wanted, str) else wanted
-        if found not in self._given_indices():
+        if not isinstance(found, Integral) or found not in self._given_indices():
             raise InputError(f"No input, constant or layer gives index {found!r}. Take one from a layer's outputs.")
         self.outputs.append(Model.Output(name, tensor_type(self._type_of(found)), found))
 
@@ -150,9 +151,9 @@ class Model:
     def _wiring(self) -> Wiring:
         """A snapshot, once the lists are found to make sense."""
         lists = {"inputs": Model.Input, "outputs": Model.Output, "layers": Layer, "constants": Constant}
-        for field, kind in lists.items():
-            for stray in (entry for entry in getattr(self, field) if not isinstance(entry, kind)):
-                raise ModelError(f"model.{field} holds {stray!r}. Put only {kind.__qualname__} objects in it.")
+        for name, kind in lists.items():
+            for stray in (entry for entry in getattr(self, name) if not isinstance(entry, kind)):
+                raise ModelError(f"model.{name} holds {stray!r}. Put only {kind.__qualname__} objects in it.")
         if not self.outputs:
             raise ModelError("The model has no outputs. Add one with AddOutput.")
         wiring = self._snapshot()

@@ -8,8 +8,10 @@ from typing import BinaryIO
 
 import onnx
 from google.protobuf.message import DecodeError
+from onnx.external_data_helper import ExternalDataInfo, uses_external_data
 
 from engine.errors import suggest
+from engine.watched import note_file
 from sentis.callers import warn
 from sentis.errors import ModelError
 from sentis.model.model import Model
@@ -29,24 +31,27 @@ def read_model(source: str | os.PathLike[str] | bytes | BinaryIO) -> Model:
 
 def read_proto(path: Path) -> onnx.ModelProto:
     """The file as it is, whether or not we can run it."""
+    note_file(path)
     with _blamed_on(str(path)):
         if path.suffix.lower() == ".sentis":
             raise ModelError("is in Unity's own format. Load the ONNX file that it was made from.")
+        if path.is_dir():
+            raise ModelError("is a folder. Name the ONNX file in it.")
         if not path.is_file():
             neighbours = [file.name for file in path.parent.glob("*.onnx")]
             raise ModelError(f"does not exist. {suggest(path.name, neighbours) if neighbours else 'Check the path.'}")
         proto = _parse(path.read_bytes())
+        for tensor in filter(uses_external_data, proto.graph.initializer):
+            note_file(path.parent / ExternalDataInfo(tensor).location)
         onnx.load_external_data_for_model(proto, str(path.parent))
         return proto
 
 
 def model_from_proto(proto: onnx.ModelProto, label: str = UNNAMED) -> Model:
-    """Leaves `proto` as it is. Messages begin with `label`."""
-    own = onnx.ModelProto()
-    own.CopyFrom(proto)
+    """Takes `proto` apart, as a copy would hold the weights once more. Messages begin with `label`."""
     with _blamed_on(label):
-        _drop_dangling_outputs(own.graph, label)
-        return Model._of(Source.taken_from(own))
+        _drop_dangling_outputs(proto.graph, label)
+        return Model._of(Source.taken_from(proto))
 
 
 @contextmanager

@@ -108,7 +108,7 @@ class Layer:
     __slots__ = ("_operation", "inputs", "outputs")
 
     def __init__(self, operation: Operation, inputs: Iterable[int], outputs: Iterable[int]) -> None:
-        """Layers come from ModelLoader.Load and FunctionalGraph.Compile."""
+        """Internal: layers come from ModelLoader.Load and FunctionalGraph.Compile."""
         self._operation = operation
         self.inputs, self.outputs = list(inputs), list(outputs)
 

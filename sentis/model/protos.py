@@ -7,6 +7,9 @@ from onnx import GraphProto, NodeProto
 from sentis.model.node_order import in_running_order
 from sentis.ops.graph import Node
 
+FORWARD_DOMAIN = "sentis.forward"
+"""Of the functions in which Functional.Forward keeps a model that it cannot convert to the common opset."""
+
 
 def label(node: NodeProto) -> str:
     return f"node {node.name!r} ({node.op_type})"

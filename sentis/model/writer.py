@@ -14,7 +14,7 @@ from onnx import GraphProto, ModelProto, TypeProto, helper, numpy_helper
 from sentis.errors import InputError, ModelError
 from sentis.model import protos
 from sentis.model.importer import DEFAULT_DOMAINS
-from sentis.model.inference import inferred_types, traced_types, with_open_sizes
+from sentis.model.inference import check_runs, inferred_types, traced_types, with_open_sizes
 from sentis.model.loader import ModelAsset
 from sentis.model.metadata import store_metadata
 from sentis.model.model import Model
@@ -35,7 +35,9 @@ class ModelWriter:
         if not isinstance(model, Model | ModelAsset):
             raise InputError(f"ModelWriter.Save takes a path or stream, then a Model or ModelAsset, not {model!r}.")
         try:
-            content = to_proto(model._model if isinstance(model, ModelAsset) else model).SerializeToString()
+            proto = to_proto(model._model if isinstance(model, ModelAsset) else model)
+            _refuse_mixed_opsets(proto)
+            content = proto.SerializeToString()
         except EncodeError:
             raise ModelError("The model is over the 2 GB that an ONNX file holds. Quantise its weights.") from None
         if isinstance(destination, str | os.PathLike):
@@ -58,9 +60,10 @@ def to_proto(model: Model) -> ModelProto:
         proto.opset_import.append(helper.make_opsetid("", model._source.opset))
     taken = {*protos.names_in(graph), *constants, *(entry.name for entry in model.inputs)}
     taken |= {entry.name for entry in model.outputs}
-    if _may_have_new_shapes(model):
-        _forget_nested_shapes(graph)
     _declare_inputs(model, graph, taken)
+    if _may_have_new_shapes(model):
+        check_runs(model._graph, [entry.type for entry in graph.input])
+        _forget_nested_shapes(graph)
     _declare_outputs(model, proto, constants)
     graph.initializer.extend(numpy_helper.from_array(weights.numpy(), name) for name, weights in constants.items())
     _give_public_names(model, graph, taken)
@@ -68,6 +71,18 @@ def to_proto(model: Model) -> ModelProto:
     for node in graph.node:
         node.name = node.name and protos.claim(node.name, node_names)
     return proto
+
+
+def _refuse_mixed_opsets(proto: ModelProto) -> None:
+    """ONNX Runtime opens such a file, and reads the function's nodes by the wrong opset."""
+    for function in proto.functions:
+        if function.domain == protos.FORWARD_DOMAIN:
+            opset = max(entry.version for entry in function.opset_import if entry.domain in DEFAULT_DOMAINS)
+            raise ModelError(
+                f"The model cannot be saved: it holds a model of opset {opset} that Functional.Forward could not "
+                "convert to a newer one, so other runtimes would compute wrong numbers from the file. "
+                "Export that model with opset 21, or build this one again at run time."
+            )
 
 
 def _may_have_new_shapes(model: Model) -> bool:

@@ -135,3 +135,8 @@ def test_a_closed_pipe_is_quiet(tmp_path):
     done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, cwd=Path(__file__).parents[2])
     os.close(writing)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_inspect_tells_of_a_shape_that_cannot_run(sentis):
+    code, text = sentis("inspect", dense(), "--shape", "1,31")
+    assert (code, "node 'head' (MatMul) cannot run" in text, "Every node is supported" in text) == (0, True, False)

@@ -169,3 +169,29 @@ def test_operators_in_a_functional_graph():
         assert_close(schedule(worker, {"x": X}), answers)
     with pytest.raises(InputError, match="Did you mean 'by'"):
         roll(x, bye=1)
+
+
+@pytest.mark.parametrize(
+    ("function", "outputs", "then", "answer"),
+    [
+        (lambda x: np.int64([1, 2]), None, lambda y: y / (y + y), [0.5, 0.5]),
+        (lambda x: np.uint8([100, 200]), [DataType.Int], lambda y: y * y, [10000, 40000]),
+        (lambda x: [1.0, 2.0], None, lambda y: y, [1.0, 2.0]),
+    ],
+)
+def test_a_graph_gets_the_type_that_it_was_promised(function, outputs, then, answer, backend):
+    graph, operator = FunctionalGraph(), CustomOperator.FromNumPy("local", "Any", outputs)(function)
+    with Worker(graph.Compile(then(operator(graph.AddInput[float](X.shape)))), backend) as worker:
+        assert_close(schedule(worker, {"input_0": X}), [answer])
+
+
+@pytest.mark.parametrize("axis", [None, np.sin, {0: 1}])
+def test_an_attribute_that_a_node_cannot_hold(axis):
+    total = CustomOperator.FromNumPy("local", "Total")(lambda x, *, axis=-1: x.sum(axis))
+    with pytest.raises(InputError, match="cannot hold axis="):
+        total(X, axis=axis)
+
+
+def test_an_operator_needs_a_function(register):
+    with pytest.raises(InputError, match="needs a function"):
+        register("local", "Three")(3)

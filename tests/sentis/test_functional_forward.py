@@ -18,7 +18,7 @@ from sentis import (
     QuantizationType,
     Worker,
 )
-from sentis.errors import InputError
+from sentis.errors import InputError, ModelError
 from sentis.model.writer import to_proto
 
 LAYER = """layer (float[N, 2] input_0, int64[N] rows, bool flip) => (float16[N, 2] output_0, int64 count)
@@ -147,3 +147,10 @@ def test_third_party_models(test_data, name):
     if not is_random:
         assert_close(ours, run(model, feed))
         assert_close(ours, theirs, 0.05 if "fp16" in name else 1e-3)
+
+
+def test_a_model_that_keeps_its_own_opset_is_not_saved(tmp_path):
+    proto, _ = one_node("Hardmax", noise(1, 2, 3), opset=11)
+    with pytest.raises(ModelError, match=r"opset 11 that Functional\.Forward could not convert"):
+        ModelWriter.Save(tmp_path / "mixed.onnx", wrapped(wrapped(load(proto))))
+    assert not any(tmp_path.iterdir())

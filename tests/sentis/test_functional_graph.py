@@ -194,6 +194,8 @@ MISTAKES = {
     "either to Compile": lambda g, x: (g.AddOutput(x), g.Compile(x)),
     "or to AddOutput": lambda g, x: g.Compile(),
     "not DataType.Byte": lambda g, x: g.AddInput(DataType.Byte, [1]),
+    "start is outside axis 0": lambda g, x: x.Narrow(0, -5, 1),
+    "length must be 0 or more": lambda g, x: x.Narrow(0, 1, -1),
     "Pass replacement=True": lambda g, x: x.Multinomial(5),
 }
 
@@ -237,3 +239,21 @@ def test_functions_on_the_gpu(gpu_backend):
         assert_close(schedule(worker, feed), expected(to_proto(model), feed))
         assert worker.lastRun.hostOps == []
         assert worker.lastRun.dispatches > 0
+
+
+def test_masks_stay_masks():
+    def flipped(n):
+        a, b = n > 0, n < 6
+        return [~(a * b), ~a.Max(b), ~a.Pad([1, 0]), ~a.ReduceMax(), ~(a * 2), ~a.Pad([1, 0], 2)]
+
+    a, b = N > 0, N < 6
+    answers = [~(a * b), a & ~a, ~np.pad(a, (1, 0)), ~a.any(), ~(a * 2), ~np.append(2, a)]
+    assert_close(computed(flipped, N), answers)
+
+
+def test_large_integers_keep_every_bit():
+    n = np.int32([2**31 - 8, -(2**31) + 9, 2**24 + 1, -1, 15, 25, -15, -25])
+    image = n.reshape(1, 4, 1, 2)
+    results = computed(lambda n, x: [n.Round(-1), x.PixelShuffle(2), x.PixelShuffle(2).PixelUnshuffle(2)], n, image)
+    shuffled = n.reshape(2, 2, 2).transpose(0, 2, 1).reshape(1, 1, 2, 4)
+    assert_close(results, [[round(each, -1) for each in n.tolist()], shuffled, image])

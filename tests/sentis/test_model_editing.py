@@ -201,3 +201,33 @@ def test_a_loop_is_saved_for_a_new_shape():
     model.inputs[0].shape = DynamicTensorShape(5)
     x = noise(5)
     check_edit(model, {"x": x, "n": np.array(2)}, {"y": x * 4, "all": np.stack([-x, -2 * x])})
+
+
+@pytest.mark.parametrize("mistake", ["shape", "type", "omitted"])
+def test_an_edit_that_cannot_run_is_not_saved(mistake):
+    model = load("g (float[2] x) => (float[2] y) <float[2] w = {2, -3}> { y = Mul(x, w) }")
+    model.constants.append(Constant(9, [1], [2]))
+    if mistake == "shape":
+        model.inputs[0].shape.Set(0, 3)
+    else:
+        model.layers[0].inputs[1] = 9 if mistake == "type" else -1
+    with pytest.raises(ModelError, match="Mul"):
+        ModelWriter.Save(io.BytesIO(), model)
+
+
+def test_a_list_is_no_index():
+    model = load()
+    with pytest.raises(InputError, match="Take one from a layer's outputs"):
+        model.AddOutput("scaled", model.layers[0].outputs)
+
+
+def test_an_axis_that_a_shape_lacks():
+    for size_at in (TensorShape(2, 3).__getitem__, DynamicTensorShape(2, 3).Get):
+        with pytest.raises(IndexError, match=r"\(2, 3\) has no axis 2"):
+            size_at(2)
+
+
+def test_inputs_and_outputs_are_equal_without_their_indices():
+    model = load()
+    assert model.inputs[0] == Model.Input("x", DataType.Float, DynamicTensorShape(-1, 2))
+    assert model.outputs == [Model.Output("y", DataType.Float), Model.Output("best", DataType.Int)]

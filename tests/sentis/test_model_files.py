@@ -11,6 +11,7 @@ from onnx import helper
 from oracle import assert_close, expected, make_model, noise, parse_model, schedule
 from PIL import Image
 
+from engine import watched
 from sentis import (
     BackendType,
     DataType,
@@ -221,3 +222,22 @@ def test_superres_shrinks_and_stays_close(test_data, kind):
         (answer,) = expected(onnx.load(path), feed)
         for (result,) in (expected(file, feed), ours(ModelLoader.Load(file.SerializeToString()), feed)):
             assert error(result, answer) < ERRORS[kind]
+
+
+def test_live_editing_is_told_of_the_model_and_its_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(watched, "stamps", {})
+    proto = make_model([helper.make_node("Add", ["x", "w"], ["y"])], {"x": noise(512)}, weights={"w": noise(512)})
+    onnx.save(proto, tmp_path / "sum.onnx", save_as_external_data=True, location="sum.data")
+    ModelAsset(tmp_path / "sum.onnx")
+    with pytest.raises(ModelError, match="does not exist"):
+        ModelLoader.Load(tmp_path / "later.onnx")
+    assert [path.name for path in watched.stamps] == ["sum.onnx", "sum.data", "later.onnx"]
+
+
+def test_mistakes_in_loading(path):
+    with pytest.raises(ModelError, match="is a folder"):
+        ModelLoader.Load(path.parent)
+    with pytest.raises(InputError, match="by input name"):
+        ModelLoader.Load(path, inputShapes=(1, 4))
+    with pytest.raises(InputError, match="-1 for an open size"):
+        ModelLoader.Load(path, inputShapes={"x": (None, 4)})

@@ -5,6 +5,8 @@ from onnx import TensorProto
 from oracle import make_worker, noise, one_node, run, schedule
 
 from sentis import BackendType, Random
+from sentis.errors import InputError
+from sentis.randomness import global_stream
 
 COUNT = 40_000
 
@@ -64,3 +66,13 @@ def test_runs_differ_and_the_global_seed_repeats_them_on_every_backend(backend):
 def test_a_seed_attribute_decides_alone():
     assert two_runs(BackendType.CPU, seed=0.5) == two_runs(BackendType.CPU, seed=0.5)
     assert two_runs(BackendType.CPU, seed=0.5) != two_runs(BackendType.CPU, seed=-0.25)
+
+
+def test_any_whole_number_is_a_seed():
+    draws = []
+    for seed in (-5, np.int32(-5), np.int64(-5)):
+        Random.SetSeed(seed)
+        draws.append(global_stream().random())
+    assert len(set(draws)) == 1
+    with pytest.raises(InputError, match="whole number"):
+        Random.SetSeed(1.5)
