@@ -1,5 +1,6 @@
 """Pictures with times: what video files and folders of pictures have in common, and the folders themselves."""
 
+import gc
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -44,7 +45,12 @@ _loaded: WeakSet[Clip] = WeakSet()
 
 
 def is_loaded(path: Path) -> bool:
-    return any(clip.path == path.resolve() for clip in _loaded)
+    def is_listed() -> bool:
+        return any(clip.path == path.resolve() for clip in _loaded)
+
+    if is_listed():
+        gc.collect()  # A scene that has ended may linger in a cycle.
+    return is_listed()
 
 
 def even_starts(count: int, rate: float) -> NDArray[np.float64]:

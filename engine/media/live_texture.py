@@ -14,6 +14,8 @@ from engine.media import sources
 from engine.pictures import Pixels
 from engine.services import Time
 
+LOWEST_RATE = 0.001
+
 
 class LiveTexture(Texture):
     def __init__(self, width: int, height: int, *, mirror: bool) -> None:

@@ -3,11 +3,9 @@
 import weakref
 from pathlib import Path
 
-from engine.media.live_texture import LiveTexture, checked_amount, checked_switch
+from engine.media.live_texture import LOWEST_RATE, LiveTexture, checked_amount, checked_switch
 from engine.media.playback import Playback, load_clip
 from engine.pictures import Pixels
-
-LOWEST_RATE = 0.001
 
 
 class VideoTexture(LiveTexture):
