@@ -61,7 +61,7 @@ class IJobParallelFor(ABC):
 class JobHandle:
     """A scheduled job, to wait for, `await` or depend on. `JobHandle()` is already complete."""
 
-    __slots__ = ("__weakref__", "_awaited", "_dependants", "_done", "_failure", "_lanes", "_name", "_work")
+    __slots__ = ("__weakref__", "_awaited", "_dependants", "_done", "_endings", "_failure", "_lanes", "_name", "_work")
 
     def __init__(self) -> None:
         self._done = True
@@ -73,6 +73,7 @@ class JobHandle:
         self._awaited = 0
         """How many dependencies, and after them how many threads, have yet to finish."""
         self._dependants: list[JobHandle] = []
+        self._endings: list[Callable[[], object]] = []
 
     @property
     def IsCompleted(self) -> bool:
@@ -123,6 +124,14 @@ class JobHandle:
         with _changed:
             _changed.wait_for(lambda: self._done)
 
+    def _end_with(self, call: Callable[[], object]) -> None:
+        """Makes `call`, which must not fail, after the work and before anything that waits for it."""
+        with _changed:
+            if not self._done:
+                self._endings.append(call)
+                return
+        call()
+
     def _start_after(self, dependencies: Sequence["JobHandle"]) -> "JobHandle":
         with _changed:
             self._done, self._awaited = False, 1
@@ -149,6 +158,8 @@ class JobHandle:
                 for _ in range(handle._awaited):
                     _ready().put(handle)
             else:
+                while handle._endings:
+                    handle._endings.pop()()
                 finished += [(dependant, handle._failure) for dependant in handle._dependants]
                 handle._done, handle._work, handle._dependants = True, iter(()), []
                 _unfinished.remove(handle)

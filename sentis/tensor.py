@@ -168,6 +168,10 @@ class Tensor(StorageHolder, Generic[Element]):
             raise TensorStateError("A GPUPixel tensor is packed for its shape. Pin it elsewhere before Reshape.")
         cell.shape = tuple(shape)
 
+    def ToString(self) -> str:
+        """The same as `str(tensor)`: its type and shape, as in `Float(1, 3, 8, 8)`."""
+        return str(self)
+
     def __getitem__(self, index: int | tuple[int, ...]) -> Any:
         """A single integer is a flat index, whatever the rank."""
         return self._indexable(self._at_hand(to_write=False).words(), index)[index].item()

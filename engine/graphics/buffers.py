@@ -1,6 +1,7 @@
 """Linear GPU memory."""
 
 import reprlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -69,15 +70,7 @@ class ComputeBuffer(Disposable):
             raise ValueError(f"ComputeBuffer({count}, {stride}): give a count of 0 or more and a stride of 4, 8, 12...")
         self._count, self._stride = count, stride
         self._memory: Buffer | None = Buffer(count * stride)
-        self._lease: object = None
         self._memory.write(np.zeros(count * stride, np.uint8))
-
-    @classmethod
-    def _over(cls, memory: Buffer, count: int, lease: object) -> "ComputeBuffer":
-        """A view of pooled memory, which stays out of its pool for as long as `lease` lives."""
-        self = cls.__new__(cls)
-        self._count, self._stride, self._memory, self._lease = count, 4, memory, lease
-        return self
 
     @property
     def count(self) -> int:
@@ -109,7 +102,7 @@ class ComputeBuffer(Disposable):
         return self._memory is not None
 
     def Release(self) -> None:
-        self._memory = self._lease = None
+        self._memory = None
 
     def Dispose(self) -> None:
         self.Release()
@@ -118,6 +111,11 @@ class ComputeBuffer(Disposable):
         if self._memory is None:
             raise DisposedError("This ComputeBuffer was used after its Release or Dispose. Make a new one.")
         return self._memory
+
+    def _recorded(self) -> Callable[[], Buffer]:
+        """Gives a recording this buffer's memory at execution, even if the buffer was disposed meanwhile."""
+        kept = self._live_memory()
+        return lambda: kept
 
     def __repr__(self) -> str:
         return f"ComputeBuffer(count={self.count}, stride={self.stride})"

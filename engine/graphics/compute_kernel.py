@@ -39,7 +39,8 @@ class ComputeKernel:
         self._most_groups = [_most_groups(axis) for axis in range(3)]
         blocks, unused = _storage_blocks(program), source.unused_blocks(entry)
         self.blocks = {name: block for name, block in blocks.items() if name not in unused}
-        self.buffers: dict[str, ComputeBuffer] = {}
+        self.buffers: dict[str, tuple[Callable[[], Buffer], int]] = {}
+        """Each with its size in bytes. Memory is often larger, and `length()` must not count the excess."""
         self.textures: dict[str, Callable[[], Surface]] = {}
         textures = [uniform for uniform in uniforms if uniform.type.is_texture]
         self._samplers = [uniform for uniform in textures if not _is_image(uniform)]
@@ -101,10 +102,11 @@ class ComputeKernel:
         for name, block in self.blocks.items():
             if name not in self.buffers:
                 raise self._source.error(f"the kernel {self.name} needs a buffer for {name!r}. Call SetBuffer first.")
-            if not (buffer := self.buffers[name]).IsValid():
-                raise self._disposed(name, "SetBuffer")
-            # Memory is often larger than its buffer, and `length()` must not count the excess.
-            memory, size = buffer._live_memory(), buffer.count * buffer.stride
+            memory_of, size = self.buffers[name]
+            try:
+                memory = memory_of()
+            except DisposedError:
+                raise self._disposed(name, "SetBuffer") from None
             GL.glBindBufferRange(GL.GL_SHADER_STORAGE_BUFFER, block.binding, memory.handle.name, 0, size)
             if name not in self._source.read_only_blocks:
                 written.append(memory)

@@ -1,6 +1,5 @@
 """ComputeShader: Unity's calls over a user's own GLSL."""
 
-import copy
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.errors import suggest
+from engine import watched
+from engine.errors import GraphicsError, suggest
 from engine.graphics.buffers import ComputeBuffer
 from engine.graphics.compute_kernel import ComputeKernel
 from engine.graphics.compute_source import ComputeSource
@@ -35,6 +35,7 @@ class ComputeShader:
     @classmethod
     def Load(cls, path: str | Path) -> "ComputeShader":
         """Reads a file of GLSL."""
+        watched.note_file(Path(path))
         return cls(read_shader(Path(path)), str(path))
 
     @property
@@ -94,6 +95,15 @@ class ComputeShader:
     def __repr__(self) -> str:
         return f"ComputeShader({self.name!r})"
 
+    def _compile(self) -> None:
+        """Finds the source's mistakes now, if this machine can."""
+        try:
+            has_compute = device().has_compute
+        except GraphicsError:
+            return
+        if has_compute:
+            self._kernel(0)
+
     @cached_property
     def _uniforms(self) -> Uniforms:
         if not (gpu := device()).has_compute:
@@ -128,18 +138,19 @@ class ComputeShader:
         if block not in kernel.blocks:
             return lambda: None
         kernel.check_buffer(block, buffer)
-        return partial(kernel.buffers.__setitem__, block, copy.copy(buffer) if keep else buffer)
+        memory = buffer._recorded() if keep else buffer._live_memory
+        return partial(kernel.buffers.__setitem__, block, (memory, buffer.count * buffer.stride))
 
     def _texture_binding(self, index: int, name: str, texture: Texture, *, keep: bool = False) -> Call:
         kernel = self._kernel(index)
         if not isinstance(texture, Texture):
             raise self._source.error(f"{name!r} takes a Texture, not {texture!r}.")
-        recorded = texture._recorded()
+        texture._surface()
         if not (uniform := self._uniforms.find(name, "SetTexture").get(kernel.program)):
             return lambda: None
         self._uniforms.check_texture(uniform, texture)
         kernel.check_image(uniform, texture)
-        return partial(kernel.textures.__setitem__, name, recorded if keep else texture._surface)
+        return partial(kernel.textures.__setitem__, name, texture._recorded() if keep else texture._surface)
 
     def _dispatch(self, index: int, groups: tuple[int, int, int]) -> Call:
         kernel = self._kernel(index)

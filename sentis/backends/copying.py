@@ -18,10 +18,12 @@ def copy_of(data: Data) -> Data:
 
 
 def copy_into(target: Data, source: Data) -> None:
-    """Both have one shape and one layout."""
-    if source.layout.medium == "host":
+    """Both have one shape. Between two layouts, the numbers go by way of the host."""
+    if source.layout.medium == "host" or source.layout != target.layout:
         target.write(source.words())
-    elif 0 not in source.shape and target.memory is not source.memory:
+    elif 0 in source.shape:
+        target.memory.note_write()
+    elif target.memory is not source.memory:
         plan = _plan(source.shape, word_type(source.dtype), source.layout, device().limits)
         assert plan.output_layouts == [target.layout]
         plan.run([source], [target])

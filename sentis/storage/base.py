@@ -85,6 +85,10 @@ class TensorData(Owned, ITensorData):
             self._check_disposing_thread()
         self._retire()
 
+    def ToString(self) -> str:
+        """The same as `str(storage)`."""
+        return str(self)
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({'disposed' if self._held is None else math.prod(self._shape)})"
 
@@ -107,8 +111,9 @@ class TensorData(Owned, ITensorData):
         else:
             old._wait_for_jobs()
             new = cls._over(cell.data().copied(layout))
-            old._requested = None
-            old._free()
+            if old._data.memory.is_reserved:
+                new._data.memory.reserve()
+            old._abandon()
         cell.storage = new
         return new
 
@@ -159,16 +164,17 @@ class TensorData(Owned, ITensorData):
             words = self._requested.read(shape, word)
         else:
             self._wait_for_jobs()
+            self._data.memory.require_values()
             words = self._data.memory.read(self._data.layout, shape, word)
         self._is_collected = True
         deliver_due()
         return words
 
     def _snapshot(self) -> Readback:
-        return self._requested if self._held is None and self._requested else self._data.memory.request(self._data)
+        return self._requested if self._held is None and self._requested else self._data.request()
 
     def _request(self) -> Readback:
-        self._requested, self._is_collected = self._snapshot(), False
+        self._requested, self._is_collected = self._data.request(), False
         return self._requested
 
     def _current_request(self) -> Readback | None:
@@ -195,12 +201,21 @@ class TensorData(Owned, ITensorData):
         finally:
             self._free()
 
+    def _abandon(self) -> None:
+        """Its tensor has moved to other storage."""
+        if self._held:
+            self._held.memory.is_abandoned = True
+        self._requested = None
+        self._free()
+
     def _free(self) -> None:
         """Finalizers call this, so it never waits."""
         self._requested = None if self._is_collected else self._current_request()
         self._held = self._made_at = None
 
     def _checked_count(self, count: int) -> int:
+        if not isinstance(count, int | np.integer):
+            raise InputError(f"A count of elements is a whole number, not {count!r}. For a shape, give its `length`.")
         if not 0 <= count <= self.maxCapacity:
             raise InputError(f"{count} elements do not fit storage of {self.maxCapacity}.")
         return count
@@ -228,6 +243,6 @@ def converted(numbers: Array, dtype: DType) -> Array:
 
 
 def flat_data(count: int, layout: Layout) -> Data:
-    if count < 0:
-        raise InputError(f"Storage cannot hold {count} elements.")
-    return Data.empty((count,), FLOAT, layout)
+    if not isinstance(count, int | np.integer) or count < 0:
+        raise InputError(f"Storage cannot hold {count!r} elements. Give a whole number, such as a shape's `length`.")
+    return Data.empty((int(count),), FLOAT, layout)

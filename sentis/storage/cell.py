@@ -8,7 +8,7 @@ from sentis.storage.base import TensorData
 from sentis.storage.foreign import ForeignTensorData
 from sentis.storage.interface import ITensorData
 from sentis.storage.linear import ComputeTensorData, CPUTensorData
-from sentis.storage.memory import Data
+from sentis.storage.memory import Data, Memory
 from sentis.storage.texture import TextureTensorData
 
 STORAGE_BY_MEDIUM: dict[str, type[TensorData]] = {
@@ -27,6 +27,8 @@ class Cell:
     """None for an output whose shape will be known only once its command buffer has run."""
     storage: TensorData | None = None
     disposed: bool = False
+    computed_shape: Shape | None = None
+    """For an output, what `shape` was before any Reshape."""
 
     def known_shape(self) -> Shape:
         if self.shape is None:
@@ -44,32 +46,30 @@ class Cell:
 
     def values(self) -> Data:
         """The data, for reading."""
-        self.require_values()
-        return self.data()
-
-    def require_values(self) -> None:
-        memory = self.storage._held.memory if self.storage and self.storage._held else None
-        if memory and memory.reserved_at == memory.writes:
-            raise TensorStateError(
-                "This tensor gets its numbers from a command buffer that has not run. "
-                "Call Graphics.ExecuteCommandBuffer first, or record this call in the same buffer."
-            )
+        (data := self.data()).memory.require_values()
+        return data
 
     def reserve(self) -> None:
         """Marks new storage as one that a later execution fills."""
         if data := self.data_if_any():
-            data.memory.reserved_at = data.memory.writes
+            data.memory.reserve()
 
     def data_if_any(self) -> Data | None:
-        return self.data() if self.storage and self.storage._held else None
+        return self.data() if self._memory else None
+
+    def must_stay(self, shape: Shape) -> bool:
+        """Whether new numbers must go into the present storage, because that is where recorded commands look."""
+        return self.shape == shape and self._memory is not None and self._memory.recordings > 0
 
     def hold(self, data: Data) -> None:
-        if not (self.storage and self.storage._held and self.storage._held.memory is data.memory):
+        if self._memory is data.memory:
+            self.shape = data.shape
+        elif self.must_stay(data.shape):
+            self.data().write(data.words())
+        else:
             if self.storage:
-                self.storage._requested = None
-                self.storage._free()
-            self.storage = STORAGE_BY_MEDIUM[data.layout.medium]._over(data)
-        self.shape = data.shape
+                self.storage._abandon()
+            self.shape, self.storage = data.shape, STORAGE_BY_MEDIUM[data.layout.medium]._over(data)
 
     def attach(self, source: ITensorData) -> None:
         """Takes over a user's storage, and only forgets the one before."""
@@ -78,6 +78,10 @@ class Cell:
         storage = source if isinstance(source, TensorData) else ForeignTensorData(source, self.word)
         storage._attach(self.known_shape(), self.word)
         self.storage = storage
+
+    @property
+    def _memory(self) -> Memory | None:
+        return self.storage._held.memory if self.storage and self.storage._held else None
 
     def __del__(self) -> None:
         if self.disposed and self.storage:

@@ -10,8 +10,6 @@ class Fences:
         self.writer = DONE
         self.users = DONE
         """The writer, and every job that reads after it."""
-        self.snapshot = DONE
-        """A readback's copy. It is apart from `users` because the caller has no handle to it."""
 
     def before_reading(self) -> None:
         """A failed writer left no numbers to trust, so its exception is raised until something writes again."""
@@ -19,15 +17,14 @@ class Fences:
 
     def wait(self) -> None:
         """Waits for every job, and raises an exception that nobody has heard of yet."""
-        self.snapshot._wait()
         self.users._wait()
         if self.users._failure and not self.users._failure.heard:
             self.users.Complete()
 
     def before_writing(self) -> None:
         self.wait()
-        self.writer = self.users = self.snapshot = DONE
+        self.writer = self.users = DONE
 
     def reuse(self) -> JobHandle:
-        """What the next writer must wait for."""
-        return self.users if self.snapshot._done else JobHandle.CombineDependencies(self.users, self.snapshot)
+        """What the next writer must wait for. A failure that was reported does not hold it back."""
+        return DONE if self.users._done and self.users._failure and self.users._failure.heard else self.users

@@ -40,7 +40,7 @@ class ForeignMemory(Memory):
         for readback in self._readbacks:
             readback.wait()
 
-    def _start_readback(self, data: Data) -> Readback:
+    def start_readback(self, data: Data) -> Readback:
         self.source.ReadbackRequest()
         twin = ForeignMemory(self.source)  # With no cycle, the readback goes as soon as nobody holds it.
         self._readbacks.add(readback := ForeignReadback(twin, data.shape, data.dtype, self.writes))

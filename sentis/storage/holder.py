@@ -171,13 +171,12 @@ class StorageHolder(Owned, Disposable):
         return self._remains or self._live_cell()
 
     def _request(self) -> Readback:
-        (cell := self._readable_cell()).require_values()
-        readback = cell.known_storage()._request()
+        readback = self._live_cell().known_storage()._request()
         self._was_requested = True
         return readback
 
     def _download(self) -> Array:
-        (cell := self._readable_cell()).require_values()
+        cell = self._readable_cell()
         return cell.known_storage()._download(cell.known_shape(), cell.word)
 
 

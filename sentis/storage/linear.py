@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from engine.graphics.buffers import ComputeBuffer
+from engine.graphics.buffers import Buffer, ComputeBuffer
 from engine.jobs import JobHandle
 from sentis.enums import BackendType
 from sentis.errors import InputError
@@ -68,7 +69,7 @@ class CPUTensorData(TensorData):
     @reuse.setter
     def reuse(self, reader: JobHandle) -> None:
         fences = self._memory.fences
-        fences.users = JobHandle.CombineDependencies(fences.users, _checked_handle(reader))
+        fences.users = JobHandle.CombineDependencies(fences.reuse(), _checked_handle(reader))
 
     def ConvertToComputeTensorData(self, count: int) -> ComputeTensorData:
         """A copy of the first `count` elements, which the caller disposes."""
@@ -135,7 +136,7 @@ class ComputeTensorData(TensorData):
         memory = self._data.memory
         assert isinstance(memory, BufferMemory)
         if not (self._buffer and self._buffer.IsValid()):
-            self._buffer = ComputeBuffer._over(memory.buffer, self.maxCapacity, lease=memory)
+            self._buffer = _TensorBuffer(memory, self.maxCapacity)
         return self._buffer
 
     def ConvertToCPUTensorData(self, dstCount: int) -> CPUTensorData:
@@ -146,6 +147,23 @@ class ComputeTensorData(TensorData):
         if self._buffer:
             self._buffer.Release()
         super()._free()
+
+
+class _TensorBuffer(ComputeBuffer):
+    """Keeps its memory out of the pool for as long as it can be bound."""
+
+    def __init__(self, memory: BufferMemory, count: int) -> None:
+        self._count, self._stride, self._memory = count, 4, memory.buffer
+        self._lease: BufferMemory | None = memory
+
+    def Release(self) -> None:
+        self._lease = None
+        super().Release()
+
+    def _recorded(self) -> Callable[[], Buffer]:
+        buffer = self._live_memory()
+        assert self._lease
+        return self._lease.lend(buffer)
 
 
 def _checked_handle(handle: object) -> JobHandle:

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import math
+import weakref
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from engine.graphics.buffers import Buffer
 from engine.graphics.surface import Surface
 from engine.graphics.textures import RenderTextureFormat
+from sentis.errors import TensorStateError
 from sentis.ir.dtypes import FLOAT, Array, DType, Shape, held_as, to_words, word_type
 from sentis.storage.fences import Fences
 from sentis.storage.layout import HOST, PICTURE, Layout
 from sentis.storage.pool import Pool, rounded_bytes
 from sentis.storage.readback import GPUReadback, HostReadback, Readback
+
+Resource = TypeVar("Resource", Buffer, Surface)
 
 
 def texture_format(word: DType) -> RenderTextureFormat:
@@ -31,8 +37,11 @@ SURFACES: Pool[tuple[int, int, DType], Surface] = Pool(
 class Memory(ABC):
     readback: Readback | None = None
     """The latest one."""
-    reserved_at: int | None = None
-    """Its count of writes when a recording set it aside. Until that changes, it holds what its last user left."""
+    recordings = 0
+    """How many recorded commands use it through `buffer` or `bufferAsTexture`, and so cannot follow its tensor."""
+    is_abandoned = False
+    """Whether its tensor has moved to other memory."""
+    _reserved_at: int | None = None
     _writes = 0
 
     @property
@@ -43,6 +52,21 @@ class Memory(ABC):
         """Call it when a shader or a job writes this memory, so that an earlier readback is not taken for it."""
         self._writes += 1
 
+    def reserve(self) -> None:
+        """Sets it aside for a command buffer to fill. Until then, it holds what its last user left."""
+        self._reserved_at = self.writes
+
+    @property
+    def is_reserved(self) -> bool:
+        return self._reserved_at == self.writes
+
+    def require_values(self) -> None:
+        if self.is_reserved:
+            raise TensorStateError(
+                "This tensor gets its numbers from a command buffer that has not run. "
+                "Call Graphics.ExecuteCommandBuffer first, or record this call in the same buffer."
+            )
+
     @abstractmethod
     def read(self, layout: Layout, shape: Shape, word: DType) -> Array:
         """A new array. This waits for the GPU, or for the job that writes."""
@@ -50,13 +74,8 @@ class Memory(ABC):
     @abstractmethod
     def write(self, layout: Layout, words: Array) -> None: ...
 
-    def request(self, data: Data) -> Readback:
-        """Starts a snapshot of `data`, which lies in this memory, without waiting for it."""
-        self.readback = self._start_readback(data)
-        return self.readback
-
     @abstractmethod
-    def _start_readback(self, data: Data) -> Readback: ...
+    def start_readback(self, data: Data) -> Readback: ...
 
 
 class HostMemory(Memory):
@@ -76,12 +95,10 @@ class HostMemory(Memory):
         self.note_write()
         self.view(words.shape, words.dtype)[...] = words
 
-    def _start_readback(self, data: Data) -> Readback:
+    def start_readback(self, data: Data) -> Readback:
         if self.readback and self.readback.writes == self.writes and not self.readback.is_done():
             return self.readback
-        readback = HostReadback(self.words, self.writes, self.fences.writer)
-        self.fences.snapshot = readback.copying
-        return readback
+        return HostReadback(self.words, self.writes, self.fences.writer)
 
 
 class GPUMemory(Memory):
@@ -103,10 +120,29 @@ class GPUMemory(Memory):
             return readback.read(shape, word)
         return np.require(layout.from_words(self._fetch(self._extent(layout, shape), word), shape), requirements="C")
 
+    def lend(self, resource: Resource) -> Callable[[], Resource]:
+        """Gives a recording its buffer or surface at execution, and keeps that out of the pool."""
+
+        def borrow() -> Resource:
+            if self.is_abandoned:
+                raise TensorStateError(
+                    "A command buffer recorded the buffer or texture of a tensor that has since moved to other "
+                    "storage, by a Pin or a change of shape. Record it again. To read a tensor without moving it, use "
+                    "ReadbackAndClone."
+                )
+            return resource
+
+        self.recordings += 1
+        weakref.finalize(borrow, self._end_loan)
+        return borrow
+
+    def _end_loan(self) -> None:
+        self.recordings -= 1
+
     def _current_readback(self) -> Readback | None:
         return self.readback if self.readback and self.readback.writes == self.writes else None
 
-    def _start_readback(self, data: Data) -> Readback:
+    def start_readback(self, data: Data) -> Readback:
         words = self._extent(data.layout, data.shape)
         return self._current_readback() or GPUReadback(self._resource, data.layout, words)
 
@@ -199,6 +235,12 @@ class Data:
 
     def numpy(self) -> Array:
         return self.words().astype(held_as(self.dtype), copy=False)
+
+    def request(self) -> Readback:
+        """Starts a snapshot, without waiting for it."""
+        self.memory.require_values()
+        self.memory.readback = self.memory.start_readback(self)
+        return self.memory.readback
 
     def write(self, words: Array) -> None:
         """This waits for every job that reads or writes the memory."""

@@ -1,12 +1,15 @@
 """Snapshots of memory, on their way to the host."""
 
 from abc import ABC, abstractmethod
+from functools import partial
+
+import numpy as np
 
 from engine import run_state
 from engine.graphics.buffers import Buffer
 from engine.graphics.readback import Transfer
 from engine.graphics.surface import Surface
-from engine.jobs import IJob, JobHandle
+from engine.jobs import JobHandle
 from sentis.ir.dtypes import Array, DType, Shape
 from sentis.storage.layout import HOST, Layout
 from sentis.storage.pool import Pool, rounded_bytes
@@ -70,30 +73,23 @@ class GPUReadback(Readback):
         return self._state
 
 
-class HostReadback(Readback, IJob):
-    """Copies at once, or, while a job is writing, as a job of its own after that one."""
+class HostReadback(Readback):
+    """Copies at once, or, while a job is writing, as the last act of that job."""
 
     def __init__(self, words: Array, writes: int, writer: JobHandle) -> None:
         super().__init__(HOST, writes)
-        self._held = words
-        if writer._done:
-            self.Execute()
-            self.copying = writer
-        else:
-            self.copying = self.Schedule(writer)
-
-    def Execute(self) -> None:
-        self._held = self._held.copy()
+        self._copy, self._writer = np.empty_like(words), writer
+        writer._end_with(partial(np.copyto, self._copy, words))
 
     def is_done(self) -> bool:
-        return self.copying._done
+        return self._writer._done
 
     def wait(self) -> None:
-        self.copying._wait()
+        self._writer._wait()
 
     def succeeded(self) -> bool:
-        return self.copying._failure is None
+        return self._writer._failure is None
 
     def _words(self) -> Array:
-        self.copying.Complete()
-        return self._held
+        self._writer.Complete()
+        return self._copy

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from engine.graphics.surface import Surface
 from engine.graphics.textures import RenderTexture
 from sentis.enums import BackendType, DataType
 from sentis.errors import InputError
@@ -135,6 +137,11 @@ class _TensorTexture(RenderTexture):
     def Dispose(self) -> None:
         self._memory = None
         super().Dispose()
+
+    def _recorded(self) -> Callable[[], Surface]:
+        surface = self._surface()
+        assert self._memory
+        return self._memory.lend(surface)
 
 
 def _layout(data_type: DataType, shape: TensorShape, axis: int) -> Layout:

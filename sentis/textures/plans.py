@@ -10,6 +10,7 @@ import numpy as np
 from engine import run_state
 from engine.graphics.device import Limits, device
 from engine.graphics.surface import Surface
+from sentis.backends.copying import copy_of
 from sentis.backends.gpu.backend import GPUBackend
 from sentis.backends.gpu.executable import GPUExecutable
 from sentis.enums import BackendType
@@ -57,7 +58,7 @@ def fill_tensor(picture: Surface, channels: int, cell: Cell, settings: Settings)
     if not settings.is_plain_stretch:
         inputs += _tables(settings.placement((picture.width, picture.height), settings.size_of(held.shape)))
     if held.shape[settings.axes[0]] > 1:
-        inputs.append(_copied(_uploaded(held, settings)))  # No kernel may read the memory that it writes.
+        inputs.append(copy_of(_uploaded(held, settings)))  # No kernel may read the memory that it writes.
         batch = inputs[-1].layout
     plan = _fill_plan_for(picture, channels, held.shape, batch, settings)
     result = held if held.layout == plan.layout else Data.empty(held.shape, FLOAT, plan.layout)
@@ -106,12 +107,6 @@ def _uploaded(data: Data, settings: Settings) -> Data:
     return data.moved(ROW_MAJOR_BUFFER if device().has_compute else Layout("texture", settings.axes[1]))
 
 
-def _copied(data: Data) -> Data:
-    plan = _copy_plan(data.shape, data.layout, _medium(), device().limits)
-    plan.run([data], copy := Data.empty(data.shape, FLOAT, plan.layout))
-    return copy
-
-
 def _fill_plan_for(picture: Surface, channels: int, shape: Shape, batch: Layout | None, settings: Settings) -> Plan:
     size = (picture.height, picture.width, 4)
     return _fill_plan(size, channels, shape, batch, _unplaced(settings), _medium(), device().limits)
@@ -137,9 +132,3 @@ def _draw_plan(shape: Shape, layout: Layout, size: tuple[int, int], settings: Se
     inputs = {tensor: layout, **dict.fromkeys(tables or (), TABLE)}
     picture = tensor_to_picture(tensor, size[1], size[0], settings, tables)
     return Plan(GPUBackend("texture").compile(inputs, [picture], as_picture=True), list(inputs))
-
-
-@lru_cache(16)
-def _copy_plan(shape: Shape, layout: Layout, medium: Medium, limits: Limits) -> Plan:
-    tensor = placeholder(shape, FLOAT)
-    return Plan(GPUBackend(medium).compile({tensor: layout}, [tensor]), [tensor])

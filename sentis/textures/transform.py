@@ -96,6 +96,8 @@ class TextureTransform:
 
     def SetDimensions(self, width: int = -1, height: int = -1, channels: int = -1) -> TextureTransform:
         """The size of a tensor or texture that the converter makes. -1 keeps that of the source."""
+        if not all(isinstance(size, int | np.integer) for size in (width, height, channels)):
+            raise InputError(f"Sizes {width!r}, {height!r} and {channels!r} must be whole numbers. Divide with `//`.")
         if any(size < 1 and size != -1 for size in (width, height, channels)) or channels > 4:
             raise InputError(f"Sizes {width}, {height} and {channels} must be positive or -1, with 1 to 4 channels.")
         return self._with(dimensions=(width, height, channels))
@@ -140,6 +142,7 @@ class TextureTransform:
 
     def SetValueRange(self, low: float, high: float) -> TextureTransform:
         """A texture's 0..1 becomes low..high in the tensor, and back."""
+        low, high = _finite((low, high), (2,), "SetValueRange takes two finite numbers")
         if low == high:
             raise InputError(f"The value range {low}..{high} is empty. Give two different numbers.")
         return self._with(value_range=(low, high))

@@ -15,7 +15,7 @@ from sentis.plan.work import RunParts, Work
 from sentis.storage.cell import Cell
 from sentis.storage.layout import HOST
 from sentis.storage.memory import Data
-from sentis.worker.outputs import hold
+from sentis.worker.outputs import hold, storage_of
 
 OVERTAKEN = "Its worker has begun another run, so this one cannot go on. Drop the iterator, or use a second worker."
 
@@ -27,7 +27,7 @@ class Execution:
 
     def run(self, inputs: Sequence[Data], outputs: Sequence[Cell]) -> RunReport:
         self._user_of_scratch = None
-        hold(outputs, self._runner.run_model(self._graph, inputs, [cell.data_if_any() for cell in outputs]))
+        hold(outputs, self._runner.run_model(self._graph, inputs, list(map(storage_of, outputs))))
         return self._runner.report
 
     def pacer(self, budget: float | None) -> Pacer:
@@ -37,7 +37,7 @@ class Execution:
         """It works on a copy of the inputs, as the caller is likely to refill them before it is done."""
 
         def stretches() -> Iterator[Stretch]:
-            into = [cell.data_if_any() for cell in outputs]
+            into = list(map(storage_of, outputs))
             hold(outputs, (yield from self._runner.stretches(self._graph, list(map(copy_of, inputs)), into)))
 
         self._user_of_scratch = pacer

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from sentis.backends.copying import copy_into
@@ -10,6 +11,7 @@ from sentis.ir.dtypes import FLOAT, Shape, word_type
 from sentis.model.model import Model
 from sentis.shapes import TensorShape
 from sentis.storage.cell import Cell
+from sentis.storage.layout import HOST
 from sentis.storage.memory import Data
 from sentis.tensor import Tensor, TensorFloat, TensorInt
 from sentis.worker.inputs import place_of, word_of
@@ -60,10 +62,24 @@ class Outputs:
         return tensor
 
 
+def storage_of(cell: Cell) -> Data | None:
+    """Where a recorded run can write its output again."""
+    data = cell.data_if_any()
+    if data is None or cell.computed_shape is None or data.layout.medium == "texture":
+        return data
+    return replace(data, shape=cell.computed_shape)
+
+
 def hold(cells: Sequence[Cell], results: Sequence[Data]) -> None:
+    """A Reshape of a recorded output lasts for as long as the run gives the same shape."""
     for cell, data in zip(cells, results, strict=True):
         cell.word = word_type(data.dtype)  # A file's declared types can be wrong or missing.
-        cell.hold(data)
+        if data.shape == cell.computed_shape != cell.shape:
+            row_major = data.moved(HOST) if data.layout.medium == "texture" else data
+            cell.hold(replace(row_major, shape=cell.known_shape()))
+        else:
+            cell.hold(data)
+        cell.computed_shape = data.shape
 
 
 class Copy:
@@ -87,7 +103,8 @@ class Copy:
     def make(self) -> None:
         source = self._source.values()
         self._check_room(source.shape)
-        self._make_room(source)
+        if not self._target.must_stay(source.shape):
+            self._make_room(source)
         copy_into(self._target.data(), source)
 
     def _check_room(self, shape: Shape) -> None:

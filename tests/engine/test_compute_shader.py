@@ -15,8 +15,9 @@ from engine import (
     Texture2D,
     TextureFormat,
     Vector2,
+    watched,
 )
-from engine.errors import DisposedError, GraphicsError
+from engine.errors import DisposedError, GraphicsError, UserError
 from engine.graphics import shader_source
 from engine.graphics.device import device
 from engine.graphics.gl import GL
@@ -260,8 +261,21 @@ def test_text_that_cannot_work(text, message):
 def test_it_says_when_the_device_has_no_compute_shaders(monkeypatch):
     monkeypatch.setattr(device(), "has_compute", False)
     shader = ComputeShader(PICTURES)
+    shader._compile()
     with pytest.raises(GraphicsError, match="needs compute shaders"):
         shader.FindKernel("main")
+
+
+def test_live_editing_watches_its_file_and_checks_every_kernel(tmp_path, monkeypatch):
+    monkeypatch.setattr(watched, "stamps", {})
+    path = tmp_path / "mine.compute"
+    with pytest.raises(UserError, match="could not be read"):
+        ComputeShader.Load(path)
+    assert list(watched.stamps) == [path]
+    path.write_text(ARITHMETIC.replace("+ shift", "+ shfit"))
+    shader = ComputeShader.Load(path)
+    with pytest.raises(UserError, match=r"mine.compute:15: .*shfit"):
+        shader._compile()
 
 
 def test_it_is_a_scene_asset(probe, write, play):

@@ -162,6 +162,18 @@ def test_a_request_outlives_the_peeked_output(backend, end):
             output.Upload(ROW)
 
 
+@pytest.mark.parametrize("ask", ["ReadbackRequest", "ReadbackRequestAsync", "CompleteOperationsAndDownloadAsync"])
+def test_a_new_request_on_a_stale_output_does_not_repeat_the_old_one(backend, ask):
+    with Worker(negation(), backend) as worker, Tensor(ROW) as x:
+        output = worker.Execute(x).PeekOutput()
+        storage = output.dataOnBackend
+        output.ReadbackRequest()
+        worker.Schedule()
+        for request in (getattr(output, ask), storage.ReadbackRequest):
+            with pytest.raises(DisposedError):
+                request()
+
+
 def test_dispose_keeps_only_a_request_that_was_not_yet_downloaded(backend):
     with on(backend) as waiting, on(backend) as collected, on(backend) as outdated:
         for tensor in (waiting, collected, outdated):

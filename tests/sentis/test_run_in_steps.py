@@ -8,6 +8,7 @@ from oracle import assert_close, expected, make_model, make_worker, noise, parse
 
 from engine import CommandBuffer, Graphics, run_state
 from engine.errors import DisposedError
+from engine.graphics.gl import GL
 from engine.graphics.programs import cached_program
 from sentis import BackendType, ComputeTensorData, Random, Tensor, TensorShape
 from sentis.errors import InputError, TensorStateError
@@ -153,6 +154,16 @@ def test_recorded_steps_can_be_executed_one_buffer_at_a_time(backend, budget, x)
             Graphics.ExecuteCommandBuffer(commands)
             commands.Clear()
         assert_close([worker.PeekOutput().DownloadToArray()], [ANSWER])
+
+
+def test_a_run_that_is_dropped_leaves_no_dispatch_without_a_barrier(monkeypatch):
+    calls = []
+    model = parse_model("g (float[8, 8] x) => (float[8, 8] y) { a = MatMul(x, x)  y = MatMul(a, a) }")
+    with make_worker(model, BackendType.GPUCompute) as worker, Tensor(noise(8, 8)) as square:
+        monkeypatch.setattr(GL, "glMemoryBarrier", calls.append)
+        monkeypatch.setattr(GL, "glDispatchCompute", lambda *groups: calls.append("dispatch"))
+        assert worker.ScheduleIterable(square).MoveNext() and worker.scheduleProgress < 1
+    assert calls[-2:] == ["dispatch", GL.GL_ALL_BARRIER_BITS]
 
 
 def test_recorded_steps_compute_nothing_and_can_be_executed_again(backend):

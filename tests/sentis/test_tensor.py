@@ -193,3 +193,16 @@ with sentis.Worker(model, sentis.BackendType.CPU) as worker, sentis.Tensor(np.on
     print(np.asarray(worker.Execute(x).PeekOutput()), {"OpenGL", "pygame", "onnxruntime"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[-1. -1.] set()"
+
+
+def test_to_string_is_str():
+    with Tensor([[1.0, 2.0]]) as tensor:
+        assert (tensor.ToString(), tensor.dataOnBackend.ToString()) == ("Float(1, 2)", "CPUTensorData(2)")
+
+
+@pytest.mark.parametrize("count", [2.0, TensorShape(2)], ids=str)
+def test_a_count_is_a_whole_number(count):
+    with CPUTensorData(2) as storage:
+        for call in (CPUTensorData, storage.Download):
+            with pytest.raises(InputError, match="whole number"):
+                call(count)

@@ -1,3 +1,4 @@
+import asyncio
 import ctypes
 import threading
 
@@ -129,6 +130,26 @@ def test_a_failed_writer_stops_reads_until_the_next_write(held, pinned):
     assert tensor.IsReadbackRequestDone() and outcomes == [False]
     tensor.Upload([3] * 4)
     assert tensor[0] == 3
+
+
+@pytest.mark.parametrize("role", ["fence", "reuse"])
+def test_a_failure_that_was_raised_does_not_stop_later_jobs(held, pinned, role):
+    tensor, storage, numbers = pinned
+    setattr(storage, role, held(lambda: 1 / 0))
+    with pytest.raises(ZeroDivisionError):
+        tensor.DownloadToArray()
+    storage.fence = held(lambda: numbers.fill(2), storage.reuse)
+    assert tensor.DownloadToArray().tolist() == [[2] * 4]
+
+
+def test_a_readback_comes_between_two_chained_writers(held, pinned):
+    _, storage, numbers = pinned
+    storage.fence = held(lambda: numbers.fill(1))
+    later = held(lambda: numbers.fill(2), storage.fence)
+    download = storage.DownloadAsync(4)
+    storage.fence = later
+    later.Complete()
+    assert asyncio.run(asyncio.wait_for(download, None)).tolist() == [1] * 4
 
 
 def test_dispose_reports_a_failure_and_still_disposes(held, pinned):

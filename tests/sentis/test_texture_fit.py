@@ -210,3 +210,10 @@ def test_a_command_buffer_has_each_conversion_as_a_method(texture):
 def test_mistakes_name_the_fix(mistake, message):
     with pytest.raises(InputError, match=message):
         mistake(TextureTransform())
+
+
+def test_sizes_and_ranges_are_checked_when_set():
+    with pytest.raises(InputError, match="whole numbers"):
+        TextureTransform().SetDimensions(640 / 2, 180)
+    with pytest.raises(InputError, match="finite"):
+        TextureTransform().SetValueRange(0, float("nan"))

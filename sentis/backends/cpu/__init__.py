@@ -60,7 +60,7 @@ class CPUExecutable:
         with _computing():
             for call in self.calls:
                 call.run(arrays)
-        self._deliver(arrays, outputs)
+            self._deliver(arrays, outputs)
 
     def work(self) -> list[Work]:
         values = [call.result for call in self.calls]
@@ -70,15 +70,15 @@ class CPUExecutable:
     def in_parts(self, inputs: Sequence[Data], outputs: Sequence[Data]) -> Iterator[list[RunParts]]:
         arrays = self._arrays(inputs)
         yield [partial(call.run_parts, arrays) for call in self.calls]
-        self._deliver(arrays, outputs)
+        with _computing():
+            self._deliver(arrays, outputs)
 
     def _arrays(self, inputs: Sequence[Data]) -> dict[Value, Array]:
         return {**self.weights, **{value: data.numpy() for value, data in zip(self.inputs, inputs, strict=True)}}
 
     def _deliver(self, arrays: Mapping[Value, Array], outputs: Sequence[Data]) -> None:
-        with _computing():
-            for value, data in zip(self.outputs, outputs, strict=True):
-                data.write(to_words(arrays[value]))
+        for value, data in zip(self.outputs, outputs, strict=True):
+            data.write(to_words(arrays[value]))
 
 
 class CPUBackend:

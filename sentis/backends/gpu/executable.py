@@ -105,6 +105,8 @@ def _run_parts(calls: Sequence[KernelCall], parts: range) -> int:
             flush()
             made += 1
         first += call.parts
+    if isinstance(calls[0], Dispatch):
+        publish_dispatches()  # The run may be dropped here, and its memory go to the next.
     return made
 
 
