@@ -1,19 +1,27 @@
 """Graphics, which acts at once, and CommandBuffer, which acts later."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from engine.errors import DisposedError, UserError
 from engine.graphics.blit import blit
 from engine.graphics.buffers import ComputeBuffer
 from engine.graphics.compute_shader import ComputeShader
+from engine.graphics.instances import BufferInstances, Columns, Table, queued
 from engine.graphics.material import Material
-from engine.graphics.screen import target_or_screen
-from engine.graphics.textures import RenderTexture, Texture
+from engine.graphics.screen import has_screen, target_or_screen
+from engine.graphics.textures import RenderTexture, Texture, check_holds_colours
 from engine.idioms import Disposable, Steps
+from engine.maths.color import Color
+from engine.maths.quaternion import Quaternion
+from engine.maths.vector import Triple, as_vector
+
+if TYPE_CHECKING:
+    from engine.rendering.mesh import Mesh
+    from engine.rendering.primitives import PrimitiveType
 
 
 class Recordable(Protocol):
@@ -161,6 +169,57 @@ class Graphics:
         _blit_call(source, destination, material)()
 
     @staticmethod
+    def DrawMeshInstanced(
+        mesh: "Mesh | PrimitiveType",
+        buffer: ComputeBuffer | NDArray[Any],
+        *,
+        rowLength: int | None = None,
+        count: int | None = None,
+        positionColumns: Iterable[int | None] = (0, 1, 2),
+        headingColumns: Columns = None,
+        scaleColumns: Columns = None,
+        colorColumns: Columns = None,
+        rotation: Quaternion = Quaternion.identity,
+        scale: float | Triple = 1.0,
+        color: Color = Color.white,
+        texture: Texture | None = None,
+        unlit: bool = False,
+        transparent: bool = False,
+    ) -> None:
+        """Has every camera draw one copy of `mesh` for each row of floats in `buffer`, in this frame only.
+
+        `rowLength` is needed where the buffer's stride or the array's shape does not give it, as for a tensor's buffer.
+        Each `...Columns` lists places in a row, and None skips a part, so `(0, None, 1)` is x and z. A heading, along
+        which the mesh's y axis points, is an angle in radians from x towards y, or a direction of two or three numbers.
+        The remaining keywords apply to all copies, and `rotation` turns the mesh before its heading does.
+        """
+        if not has_screen():
+            raise UserError("DrawMeshInstanced needs a running scene. Call it in a behaviour's Update.")
+        if not hasattr(mesh, "_parts"):
+            raise TypeError(f"DrawMeshInstanced takes a Mesh or a PrimitiveType first, not {mesh!r}.")
+        for name, value, kind in (("rotation", rotation, Quaternion), ("color", color, Color)):
+            if not isinstance(value, kind):
+                raise TypeError(f"DrawMeshInstanced takes a {kind.__name__} as its {name}, not {value!r}.")
+        if texture is not None:
+            check_holds_colours(texture, "DrawMeshInstanced draws")
+        table = Table(buffer, rowLength, count)
+        size = as_vector(scale if isinstance(scale, Iterable) else (scale, scale, scale))
+        instances = BufferInstances(
+            mesh._parts,
+            table,
+            position_at=table.columns("positionColumns", positionColumns, (2, 3)),
+            heading_at=table.columns("headingColumns", headingColumns, (1, 2, 3)),
+            scale_at=table.columns("scaleColumns", scaleColumns, (1, 2, 3)),
+            color_at=table.columns("colorColumns", colorColumns, (3, 4)),
+            shape=np.ascontiguousarray(np.transpose(rotation.normalized._axes()) * tuple(size), np.float32),
+            color=tuple(color),
+            texture=texture,
+            unlit=bool(unlit),
+            transparent=bool(transparent),
+        )
+        queued.append(instances)
+
+    @staticmethod
     def ExecuteCommandBuffer(commands: CommandBuffer) -> None:
         for call in commands._live_calls():
             call()
@@ -194,6 +253,5 @@ def _target(destination: RenderTexture | None) -> Texture:
 def _checked(texture: object, kind: type[Texture]) -> Texture:
     if not isinstance(texture, kind):
         raise TypeError(f"Blit copies a Texture into a RenderTexture, and {texture!r} is not a {kind.__name__}.")
-    if texture._pixel_format.dtype is np.int32:
-        raise ValueError(f"Blit copies colours, but {texture!r} holds integers. Read it with GetPixelData.")
+    check_holds_colours(texture, "Blit copies")
     return texture

@@ -10,7 +10,7 @@ from engine.errors import GraphicsError
 from engine.graphics import windowless
 from engine.graphics.gl import GL
 
-ObjectKind = Literal["Buffers", "Textures", "Framebuffers", "Renderbuffers", "VertexArrays"]
+ObjectKind = Literal["Buffers", "Textures", "Framebuffers", "Renderbuffers", "VertexArrays", "Samplers"]
 SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software")
 
 

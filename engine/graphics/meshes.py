@@ -1,59 +1,64 @@
 """Lit triangles. All copies of a mesh are drawn at once, as instances."""
 
 import ctypes
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from engine.graphics.buffers import Buffer
 from engine.graphics.device import Handle
 from engine.graphics.gl import GL
-from engine.graphics.programs import cached_program
+from engine.graphics.instances import BufferInstances
+from engine.graphics.mesh_shaders import mesh_program
+from engine.graphics.programs import Program
 from engine.graphics.surface import Surface
-
-# Lights are directional and matte, so lighting each vertex looks the same as lighting each pixel, and costs less.
-VERTEX = """#version 330 core
-const int LIGHTS = %d;
-layout(location = 0) in vec3 position;
-layout(location = 1) in vec3 normal;
-layout(location = 2) in vec3 vertex_color;
-layout(location = 3) in mat3x4 to_world_rows;
-layout(location = 6) in vec4 look;
-uniform mat4 world_to_clip;
-uniform vec3 ambient, to_lights[LIGHTS], light_colors[LIGHTS];
-out vec3 world, shade;
-flat out float unlit;
-void main() {
-    world = vec4(position, 1.0) * to_world_rows;
-    gl_Position = world_to_clip * vec4(world, 1.0);
-    // Cofactors keep normals upright under uneven scale, and need no division by a scale of zero.
-    mat3 m = transpose(mat3(to_world_rows));
-    vec3 facing = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])) * normal;
-    facing *= (determinant(m) < 0.0 ? -1.0 : 1.0) / max(length(facing), 1e-30);
-    vec3 light = ambient;
-    for (int i = 0; i < LIGHTS; i++) light += light_colors[i] * max(dot(facing, to_lights[i]), 0.0);
-    unlit = look.a;
-    shade = look.rgb * vertex_color * mix(light, vec3(1.0), unlit);
-}
-"""
-
-FRAGMENT = """#version 330 core
-in vec3 world, shade;
-flat in float unlit;
-uniform vec3 eye, fog_color;
-uniform float fog_start, fog_density, mist_density, mist_height;
-out vec4 color;
-void main() {
-    float density = fog_density + mist_density * exp(min(-world.y / mist_height, 20.0));
-    float clarity = max(exp(-density * max(distance(world, eye) - fog_start, 0.0)), unlit);
-    color = vec4(mix(fog_color, min(shade, 1.0), clarity), 1.0);
-}
-"""
+from engine.graphics.textures import FilterMode, Texture
 
 NO_LIGHT = [(0.0, 0.0, 0.0)]
+VERTEX_FLOATS = (3, 3, 4, 2)
+"""A position, a normal, a colour and a UV."""
+INSTANCE_FLOATS = (4, 4, 4, 4, 1)
+"""Three rows of a local-to-world matrix, a colour, and whether it is unlit."""
+
+Rows = NDArray[np.float32]
+
+
+@dataclass(frozen=True, eq=False)
+class MeshPart:
+    """Triangles that one draw call can cover. They reach the GPU on first use."""
+
+    vertices: Rows
+    triangles: NDArray[np.uint32]
+    texture: Texture | None = None
+    blended: bool = False
+    cutoff: float = 0.0
+    """Pixels with less alpha are holes."""
+    two_sided: bool = False
+
+    @cached_property
+    def buffers(self) -> "MeshBuffers":
+        return MeshBuffers(self.vertices, self.triangles)
+
+    @cached_property
+    def uv_bounds(self) -> Rows:
+        return np.array([self.vertices[:, -2:].min(axis=0, initial=1), self.vertices[:, -2:].max(axis=0, initial=0)])
+
+
+class Look(NamedTuple):
+    """What the instances of one draw call share."""
+
+    part: MeshPart
+    texture: Texture | None
+    blended: bool
+    uv_transform: tuple[float, ...] = (1, 1, 0, 0)
+    """A scale, then an offset."""
+
+
+Batch = tuple[Look, Rows | BufferInstances]
 
 
 @dataclass(frozen=True)
@@ -63,73 +68,156 @@ class Shading:
     world_to_clip: NDArray[np.float64]
     eye: Sequence[float]
     ambient: Sequence[float]
-    to_lights: Sequence[Sequence[float]]
-    light_colors: Sequence[Sequence[float]]
+    to_suns: Sequence[Sequence[float]]
+    sun_colors: Sequence[Sequence[float]]
+    lamps: Sequence[Sequence[float]]
+    """Each is a position and a range, a direction and the cosine where light begins, a colour and where it is full."""
     fog_color: Sequence[float]
     fog_start: float
     fog_density: float
     mist_density: float
     mist_height: float
 
+    def apply(self, program: Program) -> None:
+        GL.glUniformMatrix4fv(program.location("world_to_clip"), 1, True, self.world_to_clip.astype(np.float32))
+        for name in ("eye", "ambient", "to_suns", "sun_colors", "fog_color"):
+            vectors = np.array(getattr(self, name) or NO_LIGHT, np.float32)
+            GL.glUniform3fv(program.location(name), vectors.size // 3, vectors)
+        for name in ("fog_start", "fog_density", "mist_density", "mist_height"):
+            GL.glUniform1f(program.location(name), getattr(self, name))
+        if self.lamps:
+            GL.glUniform1i(program.location("lamp_count"), len(self.lamps))
+            GL.glUniform4fv(program.location("lamps"), 3 * len(self.lamps), np.array(self.lamps, np.float32))
 
-@contextmanager
-def lit_pass(target: Surface, shading: Shading) -> Iterator[None]:
-    """Inside it, `MeshBuffers.draw` draws into `target`."""
-    program = cached_program(vertex=VERTEX % max(len(shading.to_lights), 1), fragment=FRAGMENT)
+
+def draw_batches(target: Surface, shading: Shading, batches: Sequence[Batch]) -> None:
+    """Draws them in the order given."""
+    # Making or refreshing a surface changes the target and the state, so that comes first.
+    surfaces = {look.texture: look.texture._surface() for look, _ in batches if look.texture}
+    prepared: set[Program] = set()
+    state = None
     target.draw_here()
-    program.use()
-    GL.glUniformMatrix4fv(program.location("world_to_clip"), 1, True, shading.world_to_clip.astype(np.float32))
-    for name in ("eye", "ambient", "to_lights", "light_colors", "fog_color"):
-        vectors = np.array(getattr(shading, name) or NO_LIGHT, np.float32)
-        GL.glUniform3fv(program.location(name), vectors.size // 3, vectors)
-    for name in ("fog_start", "fog_density", "mist_density", "mist_height"):
-        GL.glUniform1f(program.location(name), getattr(shading, name))
     GL.glEnable(GL.GL_DEPTH_TEST)
-    GL.glEnable(GL.GL_CULL_FACE)
+    GL.glBlendFuncSeparate(GL.GL_SRC_ALPHA, GL.GL_ONE_MINUS_SRC_ALPHA, GL.GL_ONE, GL.GL_ONE_MINUS_SRC_ALPHA)
     try:
-        yield
+        for look, instances in batches:
+            part, from_buffer = look.part, isinstance(instances, BufferInstances)
+            wanted = (bool(look.texture), part.cutoff, look.blended, part.two_sided, from_buffer)
+            if wanted != state:
+                state, program = wanted, _switch_to(look, shading, from_buffer=from_buffer)
+            if program not in prepared:
+                prepared.add(program)
+                shading.apply(program)
+            if look.texture:
+                _bind_picture(program, look, surfaces[look.texture], look.texture.filterMode)
+            if isinstance(instances, BufferInstances):
+                instances.bind(program)
+                part.buffers.draw_bare(instances.count, mirrored=instances.mirrored)
+            else:
+                part.buffers.draw([(instances, False)] if part.two_sided else _by_handedness(instances, look.blended))
     finally:
+        _set_state(blended=False, culled=False)
         GL.glDisable(GL.GL_DEPTH_TEST)
-        GL.glDisable(GL.GL_CULL_FACE)
         GL.glFrontFace(GL.GL_CCW)
+        GL.glBindSampler(0, 0)
 
 
-def instance_rows(matrices: ArrayLike, looks: ArrayLike) -> NDArray[np.float32]:
-    """N x 4 x 4: three rows of each local-to-world matrix, then red, green, blue and whether it is unlit."""
-    rows = np.array(matrices, np.float32)
-    rows[:, 3] = looks
-    return rows
+def _switch_to(look: Look, shading: Shading, *, from_buffer: bool) -> Program:
+    program = mesh_program(
+        suns=len(shading.to_suns),
+        lamps=bool(shading.lamps),
+        textured=bool(look.texture),
+        cut_out=look.part.cutoff > 0,
+        blended=look.blended,
+        from_buffer=from_buffer,
+    )
+    program.use()
+    GL.glUniform1f(program.location("cutoff"), look.part.cutoff)
+    _set_state(blended=look.blended, culled=not look.part.two_sided)
+    return program
+
+
+def _set_state(*, blended: bool, culled: bool) -> None:
+    (GL.glEnable if blended else GL.glDisable)(GL.GL_BLEND)
+    (GL.glEnable if culled else GL.glDisable)(GL.GL_CULL_FACE)
+    GL.glDepthMask(not blended)
+    GL.glDepthFunc(GL.GL_LEQUAL if blended else GL.GL_LESS)
+
+
+def _bind_picture(program: Program, look: Look, surface: Surface, mode: FilterMode) -> None:
+    """It repeats only along an axis whose UVs leave 0..1, so that a picture shown once has clean edges."""
+    bounds = look.part.uv_bounds * look.uv_transform[:2] + look.uv_transform[2:]
+    repeats = (abs(bounds - 0.5) > 0.5001).any(axis=0).tolist()
+    smooth = mode is FilterMode.Bilinear
+    if smooth:
+        surface.refresh_mipmaps()
+    surface.bind()
+    GL.glBindSampler(0, _sampler(smooth, *repeats).name)
+    GL.glUniform4f(program.location("uv_transform"), *look.uv_transform)
+
+
+@cache
+def _sampler(smooth: bool, repeats_u: bool, repeats_v: bool) -> Handle:
+    """It overrides a texture's own sampling, which other readers go on using."""
+    sampler = Handle("Samplers")
+    for name, value in {
+        GL.GL_TEXTURE_MIN_FILTER: GL.GL_LINEAR_MIPMAP_LINEAR if smooth else GL.GL_NEAREST,
+        GL.GL_TEXTURE_MAG_FILTER: GL.GL_LINEAR if smooth else GL.GL_NEAREST,
+        GL.GL_TEXTURE_WRAP_S: GL.GL_REPEAT if repeats_u else GL.GL_CLAMP_TO_EDGE,
+        GL.GL_TEXTURE_WRAP_T: GL.GL_REPEAT if repeats_v else GL.GL_CLAMP_TO_EDGE,
+    }.items():
+        GL.glSamplerParameteri(sampler.name, name, value)
+    return sampler
+
+
+def _by_handedness(rows: Rows, keep_order: bool) -> list[tuple[Rows, bool]]:
+    """Groups of instances, each with whether it is mirrored, which turns clockwise corners anticlockwise."""
+    mirrored = np.linalg.det(rows[:, :12].reshape(-1, 3, 4)[..., :3]) < 0
+    if not keep_order:
+        return [(rows[~mirrored], False), (rows[mirrored], True)]
+    starts = np.flatnonzero(np.diff(mirrored)) + 1
+    return list(zip(np.split(rows, starts), mirrored[[0, *starts]], strict=True))
 
 
 class MeshBuffers:
-    def __init__(self, vertices: NDArray[np.float32], triangles: NDArray[np.uint32]) -> None:
-        """A row of `vertices` is a position, a normal and a colour."""
+    def __init__(self, vertices: Rows, triangles: NDArray[np.uint32]) -> None:
         self._vertices, self._indices = Buffer(vertices.nbytes), Buffer(triangles.nbytes)
         self._vertices.write(vertices)
         self._indices.write(triangles)
         self._index_count = triangles.size
-        self._instances, self._layout = Handle("Buffers"), Handle("VertexArrays")
-        GL.glBindVertexArray(self._layout.name)
-        GL.glBindBuffer(GL.GL_ELEMENT_ARRAY_BUFFER, self._indices.handle.name)
-        _describe_attributes(self._vertices.handle, range(3), floats=3, per_instance=False)
-        _describe_attributes(self._instances, range(3, 7), floats=4, per_instance=True)
+        self._instances = Handle("Buffers")
+        self._bare_layout, self._layout = self._new_layout(), self._new_layout()
+        _describe_attributes(self._instances, INSTANCE_FLOATS, first=len(VERTEX_FLOATS), per_instance=True)
 
-    def draw(self, instances: NDArray[np.float32]) -> None:
+    def draw(self, groups: Iterable[tuple[Rows, bool]]) -> None:
         GL.glBindVertexArray(self._layout.name)
         GL.glBindBuffer(GL.GL_ARRAY_BUFFER, self._instances.name)
-        mirrored = np.linalg.det(instances[:, :3, :3]) < 0  # A mirror turns clockwise corners anticlockwise.
-        for rows, front in ((instances[~mirrored], GL.GL_CW), (instances[mirrored], GL.GL_CCW)):
+        for rows, mirrored in groups:
             if len(rows):
-                GL.glFrontFace(front)
                 GL.glBufferData(GL.GL_ARRAY_BUFFER, rows.nbytes, rows, GL.GL_STREAM_DRAW)
-                GL.glDrawElementsInstanced(GL.GL_TRIANGLES, self._index_count, GL.GL_UNSIGNED_INT, None, len(rows))
+                self._draw(len(rows), mirrored)
+
+    def draw_bare(self, count: int, *, mirrored: bool) -> None:
+        """For a shader that fetches its instances itself."""
+        GL.glBindVertexArray(self._bare_layout.name)
+        self._draw(count, mirrored)
+
+    def _draw(self, count: int, mirrored: bool) -> None:
+        GL.glFrontFace(GL.GL_CCW if mirrored else GL.GL_CW)
+        GL.glDrawElementsInstanced(GL.GL_TRIANGLES, self._index_count, GL.GL_UNSIGNED_INT, None, count)
+
+    def _new_layout(self) -> Handle:
+        layout = Handle("VertexArrays")
+        GL.glBindVertexArray(layout.name)
+        GL.glBindBuffer(GL.GL_ELEMENT_ARRAY_BUFFER, self._indices.handle.name)
+        _describe_attributes(self._vertices.handle, VERTEX_FLOATS, first=0, per_instance=False)
+        return layout
 
 
-def _describe_attributes(buffer: Handle, locations: range, *, floats: int, per_instance: bool) -> None:
+def _describe_attributes(buffer: Handle, floats: Sequence[int], *, first: int, per_instance: bool) -> None:
     GL.glBindBuffer(GL.GL_ARRAY_BUFFER, buffer.name)
-    size = 4 * floats
-    for index, location in enumerate(locations):
-        GL.glEnableVertexAttribArray(location)
-        offset = ctypes.c_void_p(index * size)
-        GL.glVertexAttribPointer(location, floats, GL.GL_FLOAT, False, len(locations) * size, offset)
-        GL.glVertexAttribDivisor(location, int(per_instance))
+    for index, count in enumerate(floats):
+        GL.glEnableVertexAttribArray(first + index)
+        offset = ctypes.c_void_p(4 * sum(floats[:index]))
+        GL.glVertexAttribPointer(first + index, count, GL.GL_FLOAT, False, 4 * sum(floats), offset)
+        GL.glVertexAttribDivisor(first + index, int(per_instance))

@@ -11,6 +11,10 @@ def set_screen(texture: RenderTexture | None) -> None:
     _screen = texture
 
 
+def has_screen() -> bool:
+    return _screen is not None
+
+
 def target_or_screen(target: RenderTexture | None) -> RenderTexture:
     if target := target or _screen:
         return target

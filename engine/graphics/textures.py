@@ -180,3 +180,10 @@ class RenderTexture(Texture):
         surface = Surface(self.width, self.height, self._pixel_format, depth=self._depth > 0)
         surface.clear()
         return surface
+
+
+def check_holds_colours(texture: object, who_uses: str) -> None:
+    if not isinstance(texture, Texture):
+        raise TypeError(f"{who_uses} a Texture, not {texture!r}.")
+    if texture._pixel_format.dtype is np.int32:
+        raise ValueError(f"{who_uses} colours, but {texture!r} holds integers. Read it with GetPixelData.")

@@ -1,21 +1,21 @@
 """Draws a frame: each camera's view, then its chain of image effects."""
 
-import math
-from collections import defaultdict
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Sequence
+from functools import partial
 
 from engine.errors import GraphicsError
+from engine.graphics import instances
 from engine.graphics.commands import Graphics
 from engine.graphics.device import device
-from engine.graphics.meshes import Shading, instance_rows, lit_pass
-from engine.graphics.textures import RenderTexture
-from engine.maths.quaternion import Quaternion
+from engine.graphics.instances import BufferInstances
+from engine.graphics.textures import RenderTexture, RenderTextureFormat
+from engine.maths.color import Color
+from engine.maths.rect import Rect
+from engine.objects.lifecycle import Lifecycle
 from engine.objects.world import World
-from engine.rendering.components import Atmosphere, Camera, Light, MeshRenderer
-from engine.rendering.mesh import Mesh
-from engine.rendering.primitives import PrimitiveType, primitive_mesh
+from engine.rendering.camera import Camera, CameraClearFlags, enabled_cameras
+from engine.rendering.view import draw_view
+from engine.services import Debug
 
 DEPTH_BITS = 24
 
@@ -25,86 +25,102 @@ class Renderer:
 
     def __init__(self, width: int, height: int) -> None:
         self.screen = RenderTexture(width, height, DEPTH_BITS)
-        self._between_effects = RenderTexture(width, height, DEPTH_BITS), RenderTexture(width, height)
+        self._scratch = _Scratch()
+        self._idle_effects: set[str] = set()
 
     def resize(self, width: int, height: int) -> None:
         """`screen` stays the same object, so scripts and command buffers that hold it follow."""
-        for texture in (self.screen, *self._between_effects):
-            texture._resize(width, height)
+        self.screen._resize(width, height)
 
     def require_driver(self, world: World) -> None:
         """Says that a camera has no driver before a script's worker falls back to a CPU that could not help."""
-        cameras = (
-            camera for owner in world.objects() if owner.activeInHierarchy for camera in owner.GetComponents(Camera)
-        )
-        if any(camera.enabled for camera in cameras):
+        if enabled_cameras(world):
             device()
 
     def draw(self, world: World) -> None:
-        for camera in world.running(Camera):
-            lifecycles = (component._lifecycle for component in camera.gameObject._components)
-            effects = [each for each in lifecycles if each.running and each.started and each.method("OnRenderImage")]
-            targets = [*(self._between_effects[index % 2] for index in range(len(effects))), self.screen]
-            try:
-                _draw_view(world, camera, targets[0])
-            except GraphicsError:
-                raise
-            except Exception as error:  # A script left something that cannot be drawn, which must not close a window.
-                world.failures.report(error, f"the {camera!r}")
-            for effect, source, destination in zip(effects, targets, targets[1:], strict=False):
-                if not (effect.running and effect.call("OnRenderImage", source, destination)):
-                    Graphics.Blit(source, destination)
+        queued = instances.queued.copy()
+        instances.queued.clear()
+        cameras = sorted(world.running(Camera), key=lambda camera: camera.depth)
+        first_on_screen = next((camera for camera in cameras if camera.targetTexture is None), None)
+        if first_on_screen and not self._fills_screen(first_on_screen):
+            self.screen._surface().clear(tuple(Color.black))  # Or the rest would show earlier frames.
+        shares_depth = any(camera.clearFlags is CameraClearFlags.Nothing for camera in cameras)
+        for camera in cameras:
+            if camera.isActiveAndEnabled:  # An earlier camera's effect may have turned it off.
+                _reporting(world, camera, partial(self._draw_camera, world, camera, queued, shares_depth))
+        self._scratch.drop_unused()
 
     def release(self) -> None:
-        for texture in (self.screen, *self._between_effects):
-            texture.Release()
+        self.screen.Release()
+        self._scratch = _Scratch()
+        instances.queued.clear()
+
+    def _fills_screen(self, camera: Camera) -> bool:
+        return camera.targetTexture is None and camera.pixelRect == Rect(0, 0, self.screen.width, self.screen.height)
+
+    def _draw_camera(self, world: World, camera: Camera, queued: Sequence[BufferInstances], shares_depth: bool) -> None:
+        x, y, width, height = map(int, camera.pixelRect)
+        if not (width and height):
+            return
+        target = camera.targetTexture or self.screen
+        lifecycles = (component._lifecycle for component in camera.gameObject._components)
+        effects = [each for each in lifecycles if each.running and each.started and each.method("OnRenderImage")]
+        # A target texture is never drawn into directly: it may have no depth buffer, or be in view itself.
+        stages = [self._scratch.get(width, height, target.format, index % 2) for index in range(len(effects) + 1)]
+        if self._fills_screen(camera):
+            stages[-1] = target
+        view = stages[0]._surface()
+        if stages[0] is not target and camera.clearFlags is not CameraClearFlags.SolidColor:
+            view.clear_depth()
+            view.paste(target._surface(), -x, -y, depth=shares_depth)
+        _reporting(world, camera, partial(draw_view, world, camera, queued, view))
+        if stages[0] is not target and shares_depth:
+            target._surface().paste(view, x, y, color=False, depth=True)
+        for effect, source, destination in zip(effects, stages, stages[1:], strict=False):
+            if not (effect.running and self._apply(effect, source, destination)):
+                Graphics.Blit(source, destination)
+        if stages[-1] is not target:
+            target._surface().paste(stages[-1]._surface(), x, y)
+
+    def _apply(self, effect: Lifecycle, source: RenderTexture, destination: RenderTexture) -> bool:
+        """Whether the effect filled `destination`."""
+        surface = destination._surface()
+        writes = surface.writes
+        if not effect.call("OnRenderImage", source, destination):
+            return False
+        if surface.writes != writes or destination._surface() is not surface:
+            return True
+        if (name := type(effect.component).__name__) not in self._idle_effects:
+            self._idle_effects.add(name)
+            Debug.LogWarning(
+                f"{name}.OnRenderImage on {effect.owner.name!r} wrote nothing to `destination`, so the picture passes "
+                "through unchanged. End it with Graphics.Blit(source, destination), or draw a result there."
+            )
+        return False
 
 
-def _draw_view(world: World, camera: Camera, target: RenderTexture) -> None:
-    target._surface().clear(tuple(camera.backgroundColor))
-    if camera.backgroundTexture is not None:
-        Graphics.Blit(camera.backgroundTexture, target)
-    batches: defaultdict[PrimitiveType | Mesh, list[MeshRenderer]] = defaultdict(list)
-    for renderer in world.running(MeshRenderer):
-        batches[renderer.mesh].append(renderer)
-    if not batches:
-        return
-    with lit_pass(target._surface(), _shading(world, camera, target.width / target.height)):
-        for shape, renderers in batches.items():
-            mesh = shape if isinstance(shape, Mesh) else primitive_mesh(shape)
-            matrices = [each.transform._matrix() for each in renderers]
-            looks = [(each.color.r, each.color.g, each.color.b, each.unlit) for each in renderers]
-            mesh._buffers.draw(instance_rows(matrices, looks))
+class _Scratch:
+    """The textures between effects. Each lasts for as long as every frame asks for it."""
+
+    def __init__(self) -> None:
+        self._earlier: dict[object, RenderTexture] = {}
+        self._used: dict[object, RenderTexture] = {}
+
+    def get(self, width: int, height: int, format: RenderTextureFormat, slot: int) -> RenderTexture:
+        """The one in slot 0 has a depth buffer."""
+        key = (width, height, format, slot)
+        if key not in self._used:
+            self._used[key] = self._earlier.get(key) or RenderTexture(width, height, 0 if slot else DEPTH_BITS, format)
+        return self._used[key]
+
+    def drop_unused(self) -> None:
+        self._earlier, self._used = self._used, {}
 
 
-def _shading(world: World, camera: Camera, aspect: float) -> Shading:
-    air = next(iter(world.running(Atmosphere)), Atmosphere)
-    lights = world.running(Light)
-    return Shading(
-        world_to_clip=_projection(camera, aspect) @ _view(camera),
-        eye=tuple(camera.transform.position),
-        ambient=tuple(air.ambientLight)[:3],
-        to_lights=[tuple(-light.transform.forward) for light in lights],
-        light_colors=[tuple(light.color * light.intensity)[:3] for light in lights],
-        fog_color=tuple(air.fogColor)[:3],
-        fog_start=air.fogStartDistance,
-        fog_density=air.fogDensity,
-        mist_density=air.mistDensity,
-        mist_height=air.mistHeight,
-    )
-
-
-def _view(camera: Camera) -> NDArray[np.float64]:
-    """As in Unity, a camera's scale does not change what it sees."""
-    view = np.eye(4)
-    view[:3, :3] = camera.transform.rotation._axes()
-    view[:3, 3] = Quaternion.Inverse(camera.transform.rotation) * -camera.transform.position
-    return view
-
-
-def _projection(camera: Camera, aspect: float) -> NDArray[np.float64]:
-    near, far = camera.nearClipPlane, camera.farClipPlane
-    camera._check_lens()
-    zoom = 1 / math.tan(math.radians(camera.fieldOfView) / 2)
-    depth = (0, 0, (far + near) / (far - near), -2 * far * near / (far - near))
-    return np.array([(zoom / aspect, 0, 0, 0), (0, zoom, 0, 0), depth, (0, 0, 1, 0)])
+def _reporting(world: World, camera: Camera, draw: partial[None]) -> None:
+    try:
+        draw()
+    except GraphicsError:
+        raise
+    except Exception as error:  # A script left something that cannot be drawn, which must not close a window.
+        world.failures.report(error, f"the {camera!r}")

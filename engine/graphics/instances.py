@@ -1,0 +1,125 @@
+"""Copies of a mesh that are placed by the rows of a buffer, which the vertex shader reads where it lies."""
+
+import reprlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.graphics.buffers import Buffer, ComputeBuffer
+from engine.graphics.device import device
+from engine.graphics.gl import GL
+from engine.graphics.programs import Program
+from engine.graphics.textures import Texture
+
+if TYPE_CHECKING:
+    from engine.graphics.meshes import MeshPart
+
+Columns = int | Iterable[int | None] | None
+ABSENT = -1
+BUFFER_UNIT = 1
+
+
+class Table:
+    """`count` rows of `row_length` floats, which last until they are drawn."""
+
+    def __init__(self, buffer: ComputeBuffer | NDArray[Any], row_length: int | None, count: int | None) -> None:
+        self._numbers: Callable[[], Buffer] | NDArray[np.float32]
+        if isinstance(buffer, ComputeBuffer):
+            self._numbers = buffer._recorded()
+            size, natural = buffer.count * buffer.stride // 4, buffer.stride // 4
+        elif isinstance(buffer, np.ndarray):
+            self._numbers = buffer.astype(np.float32, order="C")
+            size, natural = buffer.size, buffer.shape[-1] if buffer.ndim > 1 else 1
+        else:
+            raise TypeError(
+                f"DrawMeshInstanced takes a ComputeBuffer or a NumPy array, not {reprlib.repr(buffer)}. "
+                "A tensor's buffer is ComputeTensorData.Pin(tensor).buffer."
+            )
+        if row_length is None and natural == 1:
+            raise ValueError("These numbers have no rows of their own. Say how many belong to each copy: rowLength=4.")
+        self.row_length = natural if row_length is None else row_length
+        if not isinstance(self.row_length, Integral) or self.row_length < 1:
+            raise ValueError(f"rowLength is a whole number of 1 or more, not {self.row_length!r}.")
+        rows, left_over = divmod(size, self.row_length)
+        if count is None and left_over:
+            raise ValueError(f"{size} numbers do not make rows of {self.row_length}. Correct rowLength, or give count.")
+        self.count = rows if count is None else count
+        if not isinstance(self.count, Integral) or not 0 <= self.count <= rows:
+            raise ValueError(f"count is a whole number from 0 to {rows}, the rows that there are, not {count!r}.")
+
+    def columns(self, keyword: str, given: Columns, lengths: tuple[int, ...]) -> list[int]:
+        if given is None:
+            return []
+        listed = list(given) if isinstance(given, Iterable) else [given]
+        in_range = all(each is None or (isinstance(each, Integral) and 0 <= each < self.row_length) for each in listed)
+        if len(listed) not in lengths or not in_range:
+            choices = " or ".join(map(str, lengths))
+            raise ValueError(f"{keyword} takes {choices} columns from 0 to {self.row_length - 1}, not {given!r}.")
+        return [ABSENT if each is None else int(each) for each in listed]
+
+    @cached_property
+    def memory(self) -> Buffer:
+        if (floats := self.count * self.row_length) > (most := device().limits.buffer_texels):
+            raise ValueError(f"This device draws from {most:,} numbers at once, not {floats:,}. Use several buffers.")
+        if callable(self._numbers):
+            return self._numbers()
+        memory = Buffer(self._numbers.nbytes)
+        memory.write(self._numbers)
+        return memory
+
+
+@dataclass(frozen=True, eq=False)
+class BufferInstances:
+    """One call of Graphics.DrawMeshInstanced."""
+
+    parts: "tuple[MeshPart, ...]"
+    table: Table
+    position_at: list[int]
+    heading_at: list[int]
+    scale_at: list[int]
+    color_at: list[int]
+    shape: NDArray[np.float32]
+    """The rotation and scale that all copies share, as a matrix."""
+    color: tuple[float, ...]
+    texture: Texture | None
+    unlit: bool
+    transparent: bool
+
+    @property
+    def count(self) -> int:
+        return self.table.count
+
+    @property
+    def mirrored(self) -> bool:
+        return bool(np.linalg.det(self.shape) < 0)
+
+    def bind(self, program: Program) -> None:
+        if device().has_compute:
+            GL.glMemoryBarrier(GL.GL_TEXTURE_FETCH_BARRIER_BIT)
+        GL.glActiveTexture(GL.GL_TEXTURE0 + BUFFER_UNIT)
+        GL.glBindTexture(GL.GL_TEXTURE_BUFFER, self.table.memory.view("R32F"))
+        GL.glUniform1i(program.location("numbers"), BUFFER_UNIT)
+        GL.glUniform1i(program.location("row_length"), self.table.row_length)
+        for name, columns in {
+            "position_at": _padded(self.position_at, 4),
+            "heading_at": [*_padded(self.heading_at, 3), -(len(self.heading_at) or 2)],
+            "scale_at": _padded(self.scale_at * 3 if len(self.scale_at) == 1 else self.scale_at, 4),
+            "color_at": _padded(self.color_at, 4),
+        }.items():
+            GL.glUniform4i(program.location(name), *columns)
+        GL.glUniformMatrix3fv(program.location("shape"), 1, True, self.shape)
+        GL.glUniform4f(program.location("shared_color"), *self.color)
+        GL.glUniform1f(program.location("shared_unlit"), self.unlit)
+
+
+def _padded(columns: list[int], length: int) -> list[int]:
+    return columns + [ABSENT] * (length - len(columns))
+
+
+queued: list[BufferInstances] = []
+"""What the cameras will draw next. The renderer empties it."""

@@ -1,0 +1,159 @@
+"""Camera, and the way between its pixels and the world."""
+
+import math
+from collections.abc import Iterable
+from typing import Annotated, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.errors import UserError
+from engine.graphics.screen import target_or_screen
+from engine.graphics.textures import RenderTexture, Texture
+from engine.idioms import NamedEnum
+from engine.maths.color import Color
+from engine.maths.quaternion import Quaternion
+from engine.maths.rect import Rect
+from engine.maths.vector import Vector3, as_vector, clamp01
+from engine.objects.fields import Range
+from engine.objects.world import World, current_world
+from engine.rendering.settings import Positive, Settings
+
+ClipDistance = Annotated[float, Range(1e-6, 1e9)]
+
+
+class CameraClearFlags(NamedEnum):
+    """What a camera wipes before it draws."""
+
+    SolidColor = 2
+    """Everything, to its background."""
+    Depth = 3
+    """Only distances, so that it draws in front of what is there."""
+    Nothing = 4
+
+
+class _MainCamera:
+    def __get__(self, instance: object, owner: type) -> "Camera | None":
+        world = current_world()
+        cameras = world.running(Camera)
+        if not any(camera._lifecycle.started for camera in cameras):  # During Awake, some are not running yet.
+            cameras = enabled_cameras(world)
+        named = (camera for camera in cameras if camera.name == "Main Camera")
+        return next(named, None) or next((camera for camera in cameras if camera.targetTexture is None), None)
+
+
+class Camera(Settings):
+    """Looks along its z axis. Its picture passes through the OnRenderImage of each script beside it.
+
+    `Camera.main` is the enabled one on an object called "Main Camera", or else the first that draws to the screen.
+    Screen points are pixels and viewport points run from 0 to 1, both from the bottom left. The z of either is the
+    distance in front of the camera.
+    """
+
+    backgroundColor: Color = Color(0.19, 0.3, 0.47)
+    backgroundTexture: Texture | None = None
+    backgroundFit: Literal["Stretch", "Crop", "Letterbox"] = "Stretch"
+    """The last two keep the texture's proportions. Letterbox leaves bars of backgroundColor."""
+    clearFlags: CameraClearFlags = CameraClearFlags.SolidColor
+    fieldOfView: Annotated[float, Range(0.01, 179)] = 60.0
+    """From the bottom of the picture to its top, in degrees."""
+    orthographic: bool = False
+    orthographicSize: Positive = 5.0
+    """Half the height of an orthographic view, in world units."""
+    nearClipPlane: ClipDistance = 0.3
+    farClipPlane: ClipDistance = 1000.0
+    depth: float = 0.0
+    """Cameras draw in rising order of it."""
+    rect: Rect = Rect(0, 0, 1, 1)
+    """The part of the target that it fills, in fractions from the bottom left."""
+    targetTexture: RenderTexture | None = None
+    """It draws there in place of the screen."""
+
+    main = _MainCamera()
+
+    @property
+    def pixelRect(self) -> Rect:
+        """`rect` in whole pixels, less what lies outside the target."""
+        target, rect = target_or_screen(self.targetTexture), self.rect
+        left, right = (round(clamp01(edge) * target.width) for edge in (rect.xMin, rect.xMax))
+        bottom, top = (round(clamp01(edge) * target.height) for edge in (rect.yMin, rect.yMax))
+        return Rect(left, bottom, max(right - left, 0), max(top - bottom, 0))
+
+    @property
+    def pixelWidth(self) -> int:
+        return int(self.pixelRect.width)
+
+    @property
+    def pixelHeight(self) -> int:
+        return int(self.pixelRect.height)
+
+    @property
+    def aspect(self) -> float:
+        """Width over height."""
+        _, _, width, height = self.pixelRect
+        return max(width, 1) / max(height, 1)
+
+    def WorldToViewportPoint(self, position: Iterable[float]) -> Vector3:
+        x, y, z = Quaternion.Inverse(self.transform.rotation) * (_point(position) - self.transform.position)
+        height = self._view_height(z)
+        return Vector3(x / (height * self.aspect) + 0.5, y / height + 0.5, z) if height else Vector3.zero
+
+    def ViewportToWorldPoint(self, position: Iterable[float]) -> Vector3:
+        x, y, z = _point(position)
+        height = self._view_height(z)
+        seen = Vector3((x - 0.5) * height * self.aspect, (y - 0.5) * height, z)
+        return self.transform.position + self.transform.rotation * seen
+
+    def ViewportToScreenPoint(self, position: Iterable[float]) -> Vector3:
+        (x, y, z), area = _point(position), self.pixelRect
+        return Vector3(area.x + x * area.width, area.y + y * area.height, z)
+
+    def ScreenToViewportPoint(self, position: Iterable[float]) -> Vector3:
+        (x, y, z), area = _point(position), self.pixelRect
+        return Vector3((x - area.x) / max(area.width, 1), (y - area.y) / max(area.height, 1), z)
+
+    def WorldToScreenPoint(self, position: Iterable[float]) -> Vector3:
+        return self.ViewportToScreenPoint(self.WorldToViewportPoint(position))
+
+    def ScreenToWorldPoint(self, position: Iterable[float]) -> Vector3:
+        return self.ViewportToWorldPoint(self.ScreenToViewportPoint(position))
+
+    def _view_height(self, distance: float) -> float:
+        if self.orthographic:
+            return 2 * self.orthographicSize
+        return 2 * distance * math.tan(math.radians(self.fieldOfView) / 2)
+
+    def _check_lens(self) -> None:
+        near, far = self.nearClipPlane, self.farClipPlane
+        if not (near < far and (self.orthographic or (near > 0 and 0 < self.fieldOfView < 180))):
+            raise UserError(
+                "a Camera needs 0 < nearClipPlane < farClipPlane and a fieldOfView between 0 and 180, "
+                f"not {near:g}, {far:g} and {self.fieldOfView:g}."
+            )
+        if self.orthographic and not self.orthographicSize > 0:
+            raise UserError(f"a Camera needs an orthographicSize above 0, not {self.orthographicSize:g}.")
+
+    def _world_to_clip(self) -> NDArray[np.float64]:
+        """As in Unity, a camera's scale does not change what it sees."""
+        self._check_lens()
+        view = np.eye(4)
+        view[:3, :3] = self.transform.rotation._axes()
+        view[:3, 3] = Quaternion.Inverse(self.transform.rotation) * -self.transform.position
+        near, far, zoom = self.nearClipPlane, self.farClipPlane, 2 / self._view_height(1)
+        if self.orthographic:
+            depth = [(0, 0, 2 / (far - near), -(far + near) / (far - near)), (0, 0, 0, 1)]
+        else:
+            depth = [(0, 0, (far + near) / (far - near), -2 * far * near / (far - near)), (0, 0, 1, 0)]
+        return np.array([(zoom / self.aspect, 0, 0, 0), (0, zoom, 0, 0), *depth], float) @ view
+
+
+def enabled_cameras(world: World) -> list[Camera]:
+    """Those that run, or will once the world is awake."""
+    active = (owner for owner in world.objects() if owner.activeInHierarchy)
+    return [camera for owner in active for camera in owner.GetComponents(Camera) if camera.enabled]
+
+
+def _point(position: Iterable[float]) -> Vector3:
+    """Two numbers stand for three, as a Vector2 does in C#."""
+    parts = tuple(position)
+    return as_vector((*parts, 0) if len(parts) == 2 else parts)

@@ -1,0 +1,78 @@
+"""Pictures and text that stand in the world. They are unlit and blended, and show from both sides."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.graphics.textures import Texture, Texture2D
+from engine.gui.fonts import text_picture
+from engine.gui.gui import TextAnchor
+from engine.maths.color import Color
+from engine.maths.rect import Rect
+from engine.rendering.primitives import PrimitiveType
+from engine.rendering.settings import Positive, Settings
+
+FLAT_QUAD = replace(PrimitiveType.Quad._parts[0], two_sided=True)
+TEXT_PIXELS = 96
+"""Text is drawn once at this height, and scaled like any other picture."""
+
+
+class Flat(Settings):
+    color: Color = Color.white
+    sortingOrder: int = 0
+    """Higher ones are drawn over lower ones. Among equals, the nearer is on top."""
+
+    def _picture(self) -> tuple[Texture | None, Rect]:
+        """What to show, and where in the object's own x and y. A negative size flips it."""
+        raise NotImplementedError
+
+
+class SpriteRenderer(Flat):
+    """A picture in its object's x and y, centred on it and multiplied by `color`."""
+
+    texture: Texture | None = None
+    """With none, it is a square one unit across."""
+    pixelsPerUnit: Positive = 100.0
+    flipX: bool = False
+    flipY: bool = False
+
+    def _picture(self) -> tuple[Texture | None, Rect]:
+        width = height = 1.0
+        if self.texture:
+            surface = self.texture._surface()  # A webcam knows its size only once it is open.
+            width, height = surface.width / self.pixelsPerUnit, surface.height / self.pixelsPerUnit
+        width, height = -width if self.flipX else width, -height if self.flipY else height
+        return self.texture, Rect(-width / 2, -height / 2, width, height)
+
+
+class TextMesh(Flat):
+    """Text in its object's x and y, to be read from the -z side."""
+
+    text: str = ""
+    size: Positive = 1.0
+    """The height of a line, in world units."""
+    anchor: TextAnchor = TextAnchor.UpperLeft
+    """The point of the text that lies at the object's position."""
+    font: Path | None = None
+    """A TrueType or OpenType file to use in place of the built-in font."""
+
+    _drawn: tuple[tuple[object, ...], Texture2D] | None = None
+
+    def _picture(self) -> tuple[Texture | None, Rect]:
+        if not self.text.strip():
+            return None, Rect.zero
+        across, down = self.anchor._fractions
+        wording = (self.text, self.font, across)
+        if self._drawn is None or self._drawn[0] != wording:
+            self._drawn = wording, _white_with_alpha(text_picture(self.text, TEXT_PIXELS, self.font, across=across))
+        texture = self._drawn[1]
+        width, height = (side * self.size / TEXT_PIXELS for side in (texture.width, texture.height))
+        return texture, Rect(-width * across, height * (down - 1), width, height)
+
+
+def _white_with_alpha(coverage: NDArray[np.uint8]) -> Texture2D:
+    texture = Texture2D(*coverage.shape[::-1])
+    texture.SetPixelData(np.dstack([np.full((*coverage.shape, 3), 255, np.uint8), coverage]))
+    return texture

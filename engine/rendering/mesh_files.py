@@ -1,0 +1,136 @@
+"""Reads glTF, GLB and OBJ files through trimesh, into our axes."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.errors import UserError
+from engine.graphics.textures import Texture2D
+from engine.watched import note_file
+
+SUFFIXES = (".glb", ".gltf", ".obj")
+TO_LEFT_HANDED = np.diag([1.0, 1.0, -1.0, 1.0])
+"""A file's front, at its +z, then faces a camera that looks along our +z."""
+
+Floats = NDArray[np.float64]
+
+
+@dataclass
+class Finish:
+    """What we take from a material."""
+
+    color: Floats
+    image: Any = None
+    blended: bool = False
+    cutoff: float = 0.0
+    double_sided: bool = False
+
+
+@dataclass
+class FilePart:
+    vertices: Floats
+    triangles: NDArray[np.int64]
+    normals: Floats
+    colors: Floats
+    uv: Floats
+    texture: Texture2D | None
+    finish: Finish
+
+
+def read_mesh_file(path: Path) -> list[FilePart]:
+    """One part for each material at each node."""
+    scene = _open(path)
+    textures: dict[int, Texture2D] = {}
+    parts = []
+    for node in scene.graph.nodes_geometry:
+        matrix, name = scene.graph[node]
+        if len(getattr(geometry := scene.geometry[name], "faces", ())):
+            parts.append(_part(geometry, TO_LEFT_HANDED @ matrix, path.suffix.lower() != ".obj", textures))
+    if not parts:
+        raise UserError(f"{path} holds no triangles. Export it with faces, as points and lines are not drawn.")
+    return parts
+
+
+def _open(path: Path) -> Any:
+    note_file(path)
+    if path.suffix.lower() not in SUFFIXES:
+        raise UserError(f"{path} is not a {', '.join(SUFFIXES)} file. Export it as one of those.")
+    if not path.is_file():
+        raise UserError(f"There is no mesh at {path.resolve()}. Correct the path.")
+    try:
+        import trimesh
+    except ImportError:
+        raise UserError(f"Reading {path} needs trimesh. Run: pip install 'sentis-host[meshes]'") from None
+
+    class Companions(trimesh.resolvers.FilePathResolver):
+        def get(self, name: str) -> Any:
+            note_file(path.parent / name)
+            try:
+                return super().get(name)
+            except (OSError, ValueError):  # trimesh would go on in silence.
+                print(f"warning: {path} refers to {name!r}, which is not in its folder.", file=sys.stderr)
+                raise
+
+    try:
+        return trimesh.load_scene(path, resolver=Companions(str(path)), process=False)
+    except Exception as error:
+        raise UserError(f"{path} could not be read as a mesh ({error}). Export it again, uncompressed.") from None
+
+
+def _part(geometry: Any, matrix: Floats, is_gltf: bool, textures: dict[int, Texture2D]) -> FilePart:
+    has_normals = "vertex_normals" in geometry._cache  # Asking for them would make up smooth ones.
+    faces, visual = np.asarray(geometry.faces), geometry.visual
+    finish = _finish(getattr(visual, "material", None), is_gltf)
+    colors = finish.color * _vertex_colors(geometry)
+    if is_gltf:  # Its factors measure light, while we work in the values that pictures store.
+        light = colors[:, :3].clip(0)
+        colors[:, :3] = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    uv = getattr(visual, "uv", None)
+    if uv is None:
+        uv, finish.image = np.zeros((len(colors), 2)), None
+    if finish.image is not None and id(finish.image) not in textures:
+        textures[id(finish.image)] = texture = Texture2D(*finish.image.size)
+        texture.SetPixelData(np.asarray(finish.image.convert("RGBA")))
+
+    kept = np.arange(len(colors)) if has_normals else faces.ravel()
+    normals = geometry.vertex_normals if has_normals else geometry.face_normals.repeat(3, axis=0)
+    triangles = faces if has_normals else np.arange(faces.size).reshape(-1, 3)
+    if np.linalg.det(matrix) < 0:
+        triangles = triangles[:, ::-1]
+    if finish.double_sided:
+        triangles = np.vstack([triangles, triangles[:, ::-1] + len(kept)])
+        kept, normals = np.tile(kept, 2), np.vstack([normals, -normals])
+    vertices = geometry.vertices[kept] @ matrix[:3, :3].T + matrix[:3, 3]
+    normals = normals @ np.linalg.pinv(matrix[:3, :3])
+    return FilePart(vertices, triangles, normals, colors[kept], uv[kept], textures.get(id(finish.image)), finish)
+
+
+def _finish(material: Any, is_gltf: bool) -> Finish:
+    if material is None or not (is_gltf or material.kwargs):  # trimesh invents one for an OBJ that has only UVs.
+        return Finish(np.ones(4))
+    if not is_gltf:
+        alpha = float(np.ravel(material.kwargs.get("d", 1))[0])
+        color = material.diffuse[:3] / 255 if "kd" in material.kwargs else np.ones(3)
+        return Finish(np.append(color, alpha), material.image, blended=alpha < 1)
+    if not hasattr(material, "baseColorFactor"):
+        return Finish(np.ones(4))
+    cutoff = 0.5 if material.alphaCutoff is None else material.alphaCutoff
+    return Finish(
+        np.ones(4) if material.baseColorFactor is None else material.baseColorFactor / 255,
+        material.baseColorTexture,
+        blended=material.alphaMode == "BLEND",
+        cutoff=cutoff if material.alphaMode == "MASK" else 0.0,
+        double_sided=bool(material.doubleSided),
+    )
+
+
+def _vertex_colors(geometry: Any) -> Floats:
+    visual, colors = geometry.visual, np.ones((len(geometry.vertices), 4))
+    given = visual.vertex_colors if visual.kind == "vertex" else getattr(visual, "vertex_attributes", {}).get("color")
+    if given is not None:
+        colors[:, : given.shape[1]] = given / (np.iinfo(given.dtype).max if given.dtype.kind == "u" else 1)
+    return colors
