@@ -29,7 +29,7 @@ def read_picture(path: Path) -> Pixels:
             return np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
     except FileNotFoundError:
         raise UserError(f"There is no picture at {path.resolve()}. Correct the path.") from None
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+    except Image.DecompressionBombError as error:
         raise UserError(f"{path} is too large to read as a picture. {error} Scale it down.") from None
     except (OSError, SyntaxError, ValueError) as error:  # Pillow raises all three for damaged files.
         advice = "It was cut short, so copy it again" if "truncated" in str(error).lower() else "Use a PNG or JPEG file"

@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict, deque
 from contextlib import closing
 from dataclasses import dataclass, field
+from time import monotonic
 
 from engine.errors import UserError, suggest
 from engine.media import camera_devices, sources
@@ -39,10 +40,13 @@ class Feed:
         self._newest: deque[Pixels] = deque(maxlen=1)
         self._problem: str | None = None
         self._has_answered = threading.Event()
+        self._deadline = monotonic() + LONGEST_SILENCE
         threading.Thread(target=self._run, args=(wanted, request), name=sources.THREAD_NAME, daemon=True).start()
 
     def poll(self) -> Pixels | None:
-        if sources.may_wait() and not self._has_answered.wait(LONGEST_SILENCE):
+        left = self._deadline - monotonic()
+        may_wait = sources.may_wait()
+        if not self._has_answered.wait(left if may_wait else 0) and (may_wait or left < 0):
             self._fail(f"The webcam gave no picture in {LONGEST_SILENCE:g} seconds. Check that it is switched on.")
         if self._problem:
             raise UserError(f"{self._problem} {STAND_IN_ADVICE}")

@@ -45,6 +45,7 @@ class Mp4Encoder:
 
     def write(self, pixels: Pixels) -> None:
         import av
+        from av.video.reformatter import ColorRange, Colorspace
 
         from engine.media.video_file import ACCURATE
 
@@ -53,8 +54,8 @@ class Mp4Encoder:
         frame = self._converter.reformat(
             av.VideoFrame.from_ndarray(even, "rgba"),
             format="yuv420p",
-            dst_colorspace="ITU709",
-            dst_color_range="MPEG",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
             interpolation=ACCURATE,
         )
         frame.pts = self._count

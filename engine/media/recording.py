@@ -21,7 +21,8 @@ from engine.media.sources import needing_pyav
 from engine.pictures import Pixels, fit_picture
 from engine.services import Debug
 
-FILE_ENCODERS = {".mp4": Mp4Encoder, ".gif": GifEncoder}
+FileEncoder = type[Mp4Encoder] | type[GifEncoder]
+FILE_ENCODERS: dict[str, FileEncoder] = {".mp4": Mp4Encoder, ".gif": GifEncoder}
 NUMBER = re.compile(r"%(?:0\d+)?d")
 FRAMES_WAITING = 4
 
@@ -31,7 +32,7 @@ class _Destination:
     folder: Path
     name: str
     """A file's, or a pattern for numbered pictures."""
-    encoder: type[Mp4Encoder | GifEncoder] | None = None
+    encoder: FileEncoder | None = None
 
     def refuse_if_playing(self) -> None:
         if is_loaded(target := self.folder / self.name if self.encoder else self.folder):

@@ -96,12 +96,13 @@ class _Decoder:
         return here <= stamp and bool(needed - passed <= 1)
 
     def _seek(self, stamp: int) -> tuple[int, av.VideoFrame]:
-        """A frame at or before the stamp. Some formats seek roughly, and those are decoded from their start."""
-        if self._index.is_stamped and stamp > self._index.stamps[0]:
+        """A frame at or before the stamp. Some formats overshoot, so it tries two key frames and then the start."""
+        keys = self._index.keys
+        for key in keys[(keys <= stamp) & (keys > self._index.stamps[0])][:-3:-1]:
             with suppress(av.FFmpegError):
                 container = self._reopen()
-                container.seek(stamp, stream=container.streams.video[0])
-                if (found := next(self._frames, None)) and found[0] <= stamp:
+                container.seek(int(key), stream=container.streams.video[0])
+                if (found := next(self._frames, None)) and found[0] <= stamp and found[1].key_frame:
                     return found
         self._reopen()
         if found := next(self._frames, None):

@@ -51,13 +51,14 @@ class WebCamTexture(LiveTexture):
         mirror: bool = False,
     ) -> None:
         """As in Unity, the name may be left out: `WebCamTexture(1280, 720, 30)`."""
-        if not isinstance(deviceName, str):
-            if not requestedWidth:
-                raise TypeError(f"Name the camera, as in WebCamTexture(WebCamTexture.devices[{deviceName!r}].name).")
-            requestedFPS = requestedFPS or requestedHeight
-            deviceName, requestedWidth, requestedHeight = "", deviceName, requestedWidth
-        self.deviceName, self.requestedFPS = deviceName, requestedFPS
-        self.requestedWidth, self.requestedHeight = requestedWidth, requestedHeight
+        if isinstance(deviceName, str):
+            self.deviceName, self.requestedFPS = deviceName, requestedFPS
+            self.requestedWidth, self.requestedHeight = requestedWidth, requestedHeight
+        elif requestedWidth:
+            self.deviceName, self.requestedFPS = "", requestedFPS or requestedHeight
+            self.requestedWidth, self.requestedHeight = deviceName, requestedWidth
+        else:
+            raise TypeError("Name the camera, as in WebCamTexture(WebCamTexture.devices[0].name).")
         request = self._request()
         super().__init__(request.width or USUAL_SIZE[0], request.height or USUAL_SIZE[1], mirror=mirror)
         self._index = 0
