@@ -1,5 +1,7 @@
 """The real window, whose context becomes the process's device."""
 
+import ctypes
+import math
 import os
 import sys
 
@@ -8,12 +10,20 @@ from engine.graphics.device import adopt_window_context, device_if_open
 from engine.graphics.gl import GL, configure_software_driver
 from engine.graphics.textures import RenderTexture
 from engine.graphics.windowless import INSTALL_A_DRIVER
+from engine.input import devices
+from engine.screen import set_display
 
 os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
+os.environ.setdefault("SDL_WINDOWS_DPI_SCALING", "1")  # Windows then counts in points, as macOS and Wayland do.
+os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")
 
 import pygame
 
+from engine.input.window_events import pass_on, toggles_full_screen
+
 INVISIBLE_VIDEO_DRIVERS = ("offscreen", "dummy")
+
+Size = tuple[int, int]
 
 
 def has_display() -> bool:
@@ -29,38 +39,125 @@ def has_display() -> bool:
 class Window:
     """It stays open until the process ends, as the device's objects live in its context."""
 
-    def __init__(self, title: str, size: tuple[int, int]) -> None:
+    def __init__(self, title: str, size: Size, full_screen: bool = False, fixed_picture: bool = False) -> None:
+        """`size` is in points. With `fixed_picture` it is also the picture's size in pixels, for good."""
         if device_if_open():
             raise GraphicsError(
                 "A window cannot open once this process has used the GPU. Open it first, or run with --headless."
             )
-        configure_software_driver()
-        try:
-            pygame.display.init()
-            for attribute, value in (
-                (pygame.GL_CONTEXT_MAJOR_VERSION, 3),
-                (pygame.GL_CONTEXT_MINOR_VERSION, 3),
-                (pygame.GL_CONTEXT_PROFILE_MASK, pygame.GL_CONTEXT_PROFILE_CORE),
-                (pygame.GL_CONTEXT_FLAGS, pygame.GL_CONTEXT_FORWARD_COMPATIBLE_FLAG),
-            ):
-                pygame.display.gl_set_attribute(attribute, value)
-            pygame.display.set_caption(title)
-            pygame.display.set_mode(size, pygame.OPENGL | pygame.DOUBLEBUF)
-        except pygame.error as error:
-            raise GraphicsError(f"No window with OpenGL 3.3 could be opened ({error}).\n{INSTALL_A_DRIVER}") from None
+        self._window = _open_window(title, size)
         adopt_window_context()
+        set_display(self)  # Which also keeps it alive.
+        # pygame does not wrap SDL_GL_GetDrawableSize. Any of its modules leads to the SDL that it has loaded.
+        self._sdl = ctypes.CDLL("SDL2.dll" if sys.platform == "win32" else pygame.display.__file__)
+        self._sdl.SDL_GL_GetCurrentWindow.restype = ctypes.c_void_p
         self._clock = pygame.time.Clock()
+        self._fixed_size = size if fixed_picture else None
+        self._mouse: tuple[float, float] | None = None
+        self._is_full_screen = False
+        self.full_screen = full_screen
+        self._shown_sizes = self.picture_size, self._pixel_size()
+
+    @property
+    def picture_size(self) -> Size:
+        """The pixels that the next frame should have."""
+        return self._fixed_size or self._pixel_size()
+
+    @property
+    def scale(self) -> float:
+        """The picture's pixels to a point."""
+        return 1.0 if self._fixed_size else self._density()
+
+    @property
+    def full_screen(self) -> bool:
+        return self._is_full_screen
+
+    @full_screen.setter
+    def full_screen(self, wanted: bool) -> None:
+        if wanted and not self._is_full_screen:
+            self._window.set_fullscreen(desktop=True)
+        elif self._is_full_screen and not wanted:
+            self._window.set_windowed()
+        self._is_full_screen = wanted
+
+    def resize(self, width: int, height: int) -> None:
+        """In pixels."""
+        self._window.size = math.ceil(width / self._density()), math.ceil(height / self._density())
 
     def was_closed(self) -> bool:
-        return any(event.type == pygame.QUIT for event in pygame.event.get())
+        """It also hands the keys and the mouse to Input."""
+        closed = False
+        for event in pygame.event.get():
+            if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
+                closed = True
+            elif toggles_full_screen(event):
+                self.full_screen = not self.full_screen
+            else:
+                pass_on(event, self._move_mouse)
+        return closed
 
     def show(self, picture: RenderTexture) -> None:
-        picture._surface().draw_here()
+        """As large as fits, between black bars."""
+        size = picture.width, picture.height
+        self._shown_sizes = size, self._pixel_size()
+        if self._mouse:  # A resize or a reload changes what a resting mouse is over.
+            self._move_mouse(self._mouse)
+        left, bottom, width, height = letterbox(*self._shown_sizes)
+        surface = picture._surface()
+        writes = surface.writes
+        surface.draw_here()
+        surface.writes = writes  # It is only read.
         GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, 0)
-        whole_picture, whole_window = (0, 0, picture.width, picture.height), (0, 0, *pygame.display.get_window_size())
-        GL.glBlitFramebuffer(*whole_picture, *whole_window, GL.GL_COLOR_BUFFER_BIT, GL.GL_NEAREST)
-        pygame.display.flip()
+        if (width, height) != self._pixel_size():
+            GL.glClearBufferfv(GL.GL_COLOR, 0, (0, 0, 0, 1))
+        smoothing = GL.GL_NEAREST if (width, height) == size else GL.GL_LINEAR
+        GL.glBlitFramebuffer(
+            0, 0, *size, left, bottom, left + width, bottom + height, GL.GL_COLOR_BUFFER_BIT, smoothing
+        )
+        self._window.flip()
 
     def wait_for_next_frame(self, fps: float) -> float:
         """Returns the seconds since the last call."""
         return self._clock.tick(fps) / 1000
+
+    def _pixel_size(self) -> Size:
+        window, width, height = ctypes.c_void_p(self._sdl.SDL_GL_GetCurrentWindow()), ctypes.c_int(), ctypes.c_int()
+        self._sdl.SDL_GL_GetDrawableSize(window, ctypes.byref(width), ctypes.byref(height))
+        return max(width.value, 1), max(height.value, 1)
+
+    def _density(self) -> float:
+        return round(self._pixel_size()[0] / max(self._window.size[0], 1), 2)
+
+    def _move_mouse(self, point: tuple[float, float]) -> None:
+        self._mouse, density = point, self._density()
+        devices.move(*picture_pixel((point[0] * density, point[1] * density), *self._shown_sizes))
+
+
+def letterbox(picture: Size, window: Size) -> tuple[int, int, int, int]:
+    """The left, bottom, width and height of the picture in the window."""
+    zoom = min(window[0] / picture[0], window[1] / picture[1])
+    width, height = (max(round(side * zoom), 1) for side in picture)
+    return (window[0] - width) // 2, (window[1] - height) // 2, width, height
+
+
+def picture_pixel(pixel: tuple[float, float], picture: Size, window: Size) -> tuple[int, int]:
+    """From a window's pixel, counted from the top left, to the picture's, counted from the bottom left."""
+    left, bottom, width, height = letterbox(picture, window)
+    x, y = pixel[0] + 0.5 - left, window[1] - pixel[1] - 0.5 - bottom
+    return math.floor(x * picture[0] / width), math.floor(y * picture[1] / height)
+
+
+def _open_window(title: str, size: Size) -> pygame.Window:
+    configure_software_driver()
+    try:
+        pygame.display.init()
+        for attribute, value in (
+            (pygame.GL_CONTEXT_MAJOR_VERSION, 3),
+            (pygame.GL_CONTEXT_MINOR_VERSION, 3),
+            (pygame.GL_CONTEXT_PROFILE_MASK, pygame.GL_CONTEXT_PROFILE_CORE),
+            (pygame.GL_CONTEXT_FLAGS, pygame.GL_CONTEXT_FORWARD_COMPATIBLE_FLAG),
+        ):
+            pygame.display.gl_set_attribute(attribute, value)
+        return pygame.Window(title, size, opengl=True, resizable=True, allow_high_dpi=True)
+    except pygame.error as error:
+        raise GraphicsError(f"No window with OpenGL 3.3 could be opened ({error}).\n{INSTALL_A_DRIVER}") from None

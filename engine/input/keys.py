@@ -116,7 +116,6 @@ class KeyCode(NamedEnum):
     RightCommand = 309
     LeftCommand = 310
     Print = 316
-    Menu = 319
     Mouse0 = 323
     Mouse1 = 324
     Mouse2 = 325
