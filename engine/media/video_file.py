@@ -98,14 +98,13 @@ class _Decoder:
     def _seek(self, stamp: int) -> tuple[int, av.VideoFrame]:
         """A frame at or before the stamp. Some formats overshoot, so it tries two key frames and then the start."""
         keys = self._index.keys
-        for key in keys[(keys <= stamp) & (keys > self._index.stamps[0])][:-3:-1]:
+        for key in keys[keys <= stamp][:-3:-1]:
             with suppress(av.FFmpegError):
-                container = self._reopen()
+                container = self._container or self._reopen()
                 container.seek(int(key), stream=container.streams.video[0])
-                if (found := next(self._frames, None)) and found[0] <= stamp and found[1].key_frame:
+                if (found := self._start_decoding(container)) and found[0] <= stamp and found[1].key_frame:
                     return found
-        self._reopen()
-        if found := next(self._frames, None):
+        if found := self._start_decoding(self._reopen()):
             return found
         raise _unreadable(self._path, "no frame of it can be decoded")
 
@@ -113,9 +112,12 @@ class _Decoder:
         self.close()
         self._container = _open(self._path)
         self._container.streams.video[0].thread_type = "AUTO"
-        frames = _decode(self._container)
-        self._frames = ((frame.pts or 0, frame) for frame in frames) if self._index.is_stamped else enumerate(frames)
         return self._container
+
+    def _start_decoding(self, container: InputContainer) -> tuple[int, av.VideoFrame] | None:
+        frames = _decode(container)
+        self._frames = ((frame.pts or 0, frame) for frame in frames) if self._index.is_stamped else enumerate(frames)
+        return next(self._frames, None)
 
 
 def upright_pixels(frame: av.VideoFrame, converter: VideoReformatter, pixel_shape: Fraction | None = None) -> Pixels:
