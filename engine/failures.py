@@ -33,9 +33,19 @@ class Failures:
             self._seen.add(key)
             self.errors.append(error)
             message = describe(error, place, called)
-            message = f"  After that, {message.splitlines()[0]}" if knock_on else message
-            with suppress(OSError):  # The terminal or pipe may be gone, and the shutdown must still finish.
-                print(message, file=sys.stderr, flush=True)
+            _say(f"  After that, {message.splitlines()[0]}" if knock_on else message)
+
+    def report_mistake(self, error: UserError) -> None:
+        """For one in a file, whose message says where it is."""
+        if (key := (type(error), str(error))) not in self._seen:
+            self._seen.add(key)
+            self.errors.append(error.with_traceback(None))
+            _say(str(error))
+
+
+def _say(message: str) -> None:
+    with suppress(OSError):  # The terminal or pipe may be gone, and the shutdown must still finish.
+        print(message, file=sys.stderr, flush=True)
 
 
 def describe(error: Exception, place: str, called: Callable[..., object] | None = None) -> str:

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import UserError
-from engine.failures import describe
 from engine.graphics.textures import RenderTexture, RenderTextureFormat, Texture
+from engine.watched import note_file
+
+from engine.failures import describe
 from engine.loading.document import Node
 from engine.loading.plain_values import (
     Reader,
@@ -19,13 +21,14 @@ from engine.loading.plain_values import (
     read_int,
 )
 from engine.objects.fields import Range
-from engine.watched import note_file
 
 SIDE = Range(1, 16384)
 SOURCE_OPTIONS: dict[str, Reader] = {
     "mirror": read_bool,
     "loop": read_bool,
     "fps": partial(read_in_range, read_float, Range(0.001, 1000)),
+    "width": partial(read_in_range, read_int, SIDE),
+    "height": partial(read_in_range, read_int, SIDE),
 }
 TARGET_KEYS = ("width", "height", "name", "format")
 A_TARGET = "a RenderTexture such as {width: 256, height: 256, name: minimap}"
@@ -58,7 +61,8 @@ class Assets:
 
     def read_texture(self, kind: type[Texture], node: Node) -> object:
         """A picture, a folder of them, a video, a webcam or a RenderTexture."""
-        is_target = node.is_mapping and not node.entries().keys().isdisjoint(TARGET_KEYS)
+        keys = node.entries().keys() if node.is_mapping else set[str]()
+        is_target = keys.isdisjoint(("path", "webcam")) and not keys.isdisjoint(TARGET_KEYS)
         texture = self.read_target(node) if is_target else self._read_source(node)
         if not isinstance(texture, kind):
             raise node.mismatch(f"a {kind.__name__}", "Annotate the field as Texture to take any kind.")
@@ -88,8 +92,6 @@ class Assets:
         load: Callable[..., Texture]
         source: int | Path
         if "webcam" in keys or (node.is_text and node.text() == "webcam"):
-            if "loop" in options:
-                raise keys["loop"].error("a webcam cannot loop. Remove `loop`.")
             load = loading.open_webcam
             source = read_in_range(read_int, Range(0), keys["webcam"]) if "webcam" in keys else 0
         else:
@@ -105,6 +107,11 @@ class Assets:
             except Exception as error:  # An asset class of the user's own.
                 raise node.error(f"{node.quoted()} could not be loaded.\n{describe(error, place)}") from None
         return self._loaded[key]
+
+
+def is_texture_source(kind: type) -> bool:
+    """Whether a field of this type takes more than a still picture's path."""
+    return kind is Texture or (issubclass(kind, Texture) and kind.__module__.startswith("engine.media."))
 
 
 def _noted_path(node: Node) -> Path:

@@ -2,48 +2,79 @@
 
 import ast
 import re
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from engine.errors import suggest
+from engine.rendering.built_in import BUILT_IN
+from engine.stock import STOCK_BEHAVIOURS
+from engine.watched import note_file
+from yaml import ScalarNode
+
 from engine.failures import describe
-from engine.loading.document import Node
+from engine.loading.document import Node, SceneError
 from engine.loading.importing import import_script
 from engine.objects.component import Component
-from engine.rendering.components import Atmosphere, Camera, Light, MeshRenderer
-from engine.stock import STOCK_BEHAVIOURS
-
-BUILT_IN: dict[str, type[Component]] = {kind.__name__: kind for kind in (Atmosphere, Camera, Light, MeshRenderer)}
 
 
 class Place:
     """One script, or one folder of them."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
 
     @cached_property
-    def classes(self) -> dict[str, list[tuple[Path, bool]]]:
-        """By class name: each file that defines one, and whether it has a base class there."""
-        classes: dict[str, list[tuple[Path, bool]]] = {}
-        for file in [self._path] if self._path.is_file() else sorted(self._path.glob("*.py")):
-            if file.is_file() and "." not in file.stem:  # Python could not import spin.old.py either.
-                for name, has_base in _classes_in(file).items():
-                    classes.setdefault(name, []).append((file, has_base))
+    def files(self) -> list[Path]:
+        files = [self.path] if self.path.is_file() else sorted(self.path.glob("*.py"))
+        return [file for file in files if file.is_file() and "." not in file.stem]  # Python refuses spin.old.py too.
+
+    @cached_property
+    def classes(self) -> dict[str, list[tuple[Path, set[str]]]]:
+        """By class name: each file that defines one, and the names of its base classes there."""
+        classes: dict[str, list[tuple[Path, set[str]]]] = {}
+        for file in self.files:
+            for name, bases in _classes_in(file).items():
+                classes.setdefault(name, []).append((file, bases))
         return classes
 
     def files_defining(self, name: str, *, with_base: bool) -> list[Path]:
-        return [file for file, has_base in self.classes.get(name, []) if has_base == with_base]
+        return [file for file, bases in self.classes.get(name, []) if bool(bases) == with_base]
 
 
 class Classes:
-    def __init__(self, scene_folder: Path, scripts: list[Path]) -> None:
-        folder = scene_folder.resolve()
-        paths = (*scripts, folder, folder / "behaviours", folder.parent / "behaviours", STOCK_BEHAVIOURS)
-        self._places = [Place(path) for path in dict.fromkeys(path.resolve() for path in paths)]
+    def __init__(self, folder: Path, scripts: list[Path], outer: "Classes | None" = None) -> None:
+        """For a prefab, `outer` is of the file that uses it, and is looked in after its own places."""
+        folder = folder.resolve()
+        known = {place.path: place for place in outer._places} if outer else {}
+        own = (path.resolve() for path in (*scripts, folder, folder / "behaviours", folder.parent / "behaviours"))
+        paths = dict.fromkeys((*own, *known, STOCK_BEHAVIOURS.resolve()))
+        self._places: list[Place] = [known.get(path) or Place(path) for path in paths]
+        self._found: dict[str, type[Component]] = {}
 
     def find(self, node: Node) -> type[Component]:
-        name = node.text("a component's name")
+        if (name := node.text("a component's name")) not in self._found:
+            try:
+                self._found[name] = self._search(name, node)
+            except SceneError:
+                for path in (each for place in self._places for each in (place.path, *place.files)):
+                    note_file(path)  # A change to any of them may be the cure.
+                raise
+        return self._found[name]
+
+    def all(self) -> dict[str, type[Component]]:
+        """Every component that a scene could name. It runs only the files that seem to define one."""
+        names = {"Component", "MonoBehaviour", *BUILT_IN}
+        defined = [(name, bases) for place in self._places for name, its in place.classes.items() for _, bases in its]
+        while derived := {name for name, bases in defined if bases & names} - names:
+            names |= derived
+        found = {}
+        for name in sorted(name for name in names if not name.startswith("_")):
+            with suppress(SceneError):
+                found[name] = self._search(name, Node(Path(), ScalarNode("", name), name))
+        return found
+
+    def _search(self, name: str, node: Node) -> type[Component]:
         for place in self._places:
             match place.files_defining(name, with_base=True):
                 case [file]:
@@ -61,14 +92,19 @@ class Classes:
         raise node.error(f"there is no component {name!r}. {suggest(name, known)}")
 
 
-def _classes_in(file: Path) -> dict[str, bool]:
+def _classes_in(file: Path) -> dict[str, set[str]]:
     source = file.read_bytes()
     try:
         statements = ast.parse(source).body
     except (SyntaxError, ValueError):
         # Importing the file will show the mistake, but only if the scene needs it.
-        return dict.fromkeys(re.findall(r"^class\s+(\w+)", source.decode("utf-8-sig", "replace"), re.MULTILINE), True)
-    return {statement.name: bool(statement.bases) for statement in statements if isinstance(statement, ast.ClassDef)}
+        names = re.findall(r"^class\s+(\w+)", source.decode("utf-8-sig", "replace"), re.MULTILINE)
+        return {name: {"unknown"} for name in names}
+    return {
+        statement.name: {ast.unparse(base).partition("[")[0].rpartition(".")[2] for base in statement.bases}
+        for statement in statements
+        if isinstance(statement, ast.ClassDef)
+    }
 
 
 def _load(file: Path, name: str, node: Node) -> type[Component]:

@@ -1,13 +1,14 @@
 """YAML as nodes that know their line. Scalars stay text, so that the field decides what `no` or `007` means."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
-
 from engine.errors import UserError, suggest
+from engine.watched import note_file
 
 NULL_TAG = "tag:yaml.org,2002:null"
 MERGE_TAG = "tag:yaml.org,2002:merge"
@@ -22,6 +23,8 @@ class SceneError(UserError):
 class Node:
     file: Path
     raw: yaml.Node
+    label: str = ""
+    """Stands for the file and line, where the text came from no file."""
 
     @property
     def line(self) -> int:
@@ -33,7 +36,7 @@ class Node:
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}"
+        return self.label or f"{self.file}:{self.line}"
 
     @property
     def is_text(self) -> bool:
@@ -48,7 +51,7 @@ class Node:
         return isinstance(self.raw, yaml.MappingNode)
 
     def error(self, message: str) -> SceneError:
-        return SceneError(f"{self.file}:{self.line}: {message}")
+        return SceneError(f"{self.place}: {message}")
 
     def mismatch(self, expected: str, advice: str = "") -> SceneError:
         return self.error(f"expected {expected}, not {self.quoted()}. {advice}".rstrip())
@@ -70,7 +73,7 @@ class Node:
             return []
         if not self.is_list:
             raise self.mismatch(expected, "Write it in [brackets], or begin each item with '- '.")
-        return [Node(self.file, item) for item in self.raw.value]
+        return [Node(self.file, item, self.label) for item in self.raw.value]
 
     def entries(self, expected: str = "`name: value` pairs") -> dict[str, tuple["Node", "Node"]]:
         """Each key's text, with the nodes of the key and of its value."""
@@ -81,7 +84,7 @@ class Node:
         merged: dict[str, tuple[Node, Node]] = {}
         own: dict[str, tuple[Node, Node]] = {}
         for raw_key, raw_value in self.raw.value:
-            key, value = Node(self.file, raw_key), Node(self.file, raw_value)
+            key, value = Node(self.file, raw_key, self.label), Node(self.file, raw_value, self.label)
             if raw_key.tag == MERGE_TAG:
                 for source in value.items() if value.is_list else [value]:
                     merged = source.entries() | merged
@@ -96,10 +99,15 @@ class Node:
         entries = self.entries(f"`{noun}: value` pairs for {owner}")
         for name, (key, value) in entries.items():
             if name not in known:
-                split_number = name.isdigit() and value.is_empty
-                advice = "Write decimals with a point, not a comma." if split_number else suggest(name, known)
-                raise key.error(f"{owner} has no {noun} {name!r}. {advice}")
+                raise key.unknown(value, known, owner, noun)
         return {name: value for name, (_, value) in entries.items()}
+
+    def unknown(self, value: "Node", known: Collection[str], owner: str, noun: str) -> SceneError:
+        """The error for this node as a key."""
+        name = self.text()
+        split_number = name.isdigit() and value.is_empty
+        advice = "Write decimals with a point, not a comma." if split_number else suggest(name, known)
+        return self.error(f"{owner} has no {noun} {name!r}. {advice}")
 
 
 class _Loader(yaml.SafeLoader):
@@ -110,17 +118,26 @@ class _Loader(yaml.SafeLoader):
         super().scan_to_next_token()
 
 
-def read_document(path: Path) -> Node:
+@contextmanager
+def refusing_endless_nesting(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise SceneError(f"{path}: the file nests too deeply. Does an alias contain itself?") from None
+
+
+def read_document(path: Path, what: str = "scene", beginning: str = "`objects:`") -> Node:
+    note_file(path)
     try:
         root = yaml.compose(path.read_bytes(), _Loader)
     except OSError as error:
-        raise SceneError(f"{path}: the scene could not be read ({error.strerror}).") from None
+        raise SceneError(f"{path}: the {what} could not be read ({error.strerror}).") from None
     except yaml.MarkedYAMLError as error:
         raise SceneError(_explain(path, error)) from None
     except yaml.reader.ReaderError as error:
-        raise SceneError(f"{path}: this is not YAML text ({error.reason}). Save the scene as UTF-8.") from None
+        raise SceneError(f"{path}: this is not YAML text ({error.reason}). Save the {what} as UTF-8.") from None
     if root is None:
-        raise SceneError(f"{path}:1: the scene is empty. Begin with `objects:`.")
+        raise SceneError(f"{path}:1: the {what} is empty. Begin with {beginning}.")
     return Node(path, root)
 
 

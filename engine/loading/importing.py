@@ -2,50 +2,102 @@
 
 import builtins
 import sys
-from collections.abc import Sequence
-from functools import cache
-from importlib import import_module
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from importlib import import_module, invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec
 from itertools import count
 from pathlib import Path
+from threading import RLock
 from types import CodeType, ModuleType
 from typing import Any
+from weakref import WeakValueDictionary
+
+from engine.stock import STOCK_BEHAVIOURS
+from engine.watched import note_file
 
 from engine.failures import SCRIPT_PACKAGES
-from engine.stock import STOCK_BEHAVIOURS
 
 NEVER_SIBLINGS = {"engine", "sentis", *sys.stdlib_module_names}
 _package_numbers = count()
 
 
+class _Generation:
+    """The scripts imported between two reloads. Once retired, only its own classes and functions keep it alive."""
+
+    def __init__(self) -> None:
+        self._packages: dict[Path, str] = {}
+        self._retired_modules: dict[str, ModuleType] | None = None
+        self._lock = RLock()
+
+    def package_of(self, folder: Path) -> str:
+        if _ScriptFinder not in sys.meta_path:
+            sys.meta_path.insert(0, _ScriptFinder)
+        if folder not in self._packages:
+            spec = ModuleSpec(f"{SCRIPT_PACKAGES}{next(_package_numbers)}", None, is_package=True)
+            spec.submodule_search_locations = [str(folder)]
+            sys.modules[spec.name] = module_from_spec(spec)
+            self._packages[folder], _generation_of[spec.name] = spec.name, self
+        return self._packages[folder]
+
+    def import_script(self, path: Path) -> ModuleType:
+        with self.importable():
+            return import_module(f"{self.package_of(path.parent.resolve())}.{path.stem}")
+
+    def retire(self) -> None:
+        packages = set(self._packages.values())
+        names = [name for name in list(sys.modules) if name.partition(".")[0] in packages]
+        self._retired_modules = {name: sys.modules.pop(name) for name in names}
+
+    @contextmanager
+    def importable(self) -> Iterator[None]:
+        """Puts retired modules back for the length of one import, which an old object may make at any time."""
+        with nullcontext() if self is _newest else self._lock:
+            modules, self._retired_modules = self._retired_modules, None
+            sys.modules.update(modules or {})
+            try:
+                yield
+            finally:
+                if modules is not None:
+                    self.retire()
+
+
+_generation_of: WeakValueDictionary[str, _Generation] = WeakValueDictionary()
+_newest = _Generation()
+
+
 def import_script(path: Path) -> ModuleType:
-    return import_module(f"{_package_of(path.parent.resolve())}.{path.stem}")
+    return _newest.import_script(path)
 
 
-@cache
-def _package_of(folder: Path) -> str:
-    if _ScriptFinder not in sys.meta_path:
-        sys.meta_path.insert(0, _ScriptFinder)
-    spec = ModuleSpec(f"{SCRIPT_PACKAGES}{next(_package_numbers)}", None, is_package=True)
-    spec.submodule_search_locations = [str(folder)]
-    sys.modules[spec.name] = module_from_spec(spec)
-    return spec.name
+def forget_scripts() -> None:
+    """From now on every script is imported afresh. Objects of the old classes go on working."""
+    global _newest
+    _newest.retire()
+    _newest = _Generation()
+    invalidate_caches()
 
 
 class _ScriptFinder:
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name.startswith(SCRIPT_PACKAGES) else None
-        if spec and isinstance(spec.loader, SourceFileLoader):
-            spec.loader = _ScriptLoader(name, spec.loader.path)
+        generation = _generation_of.get(name.partition(".")[0])
+        spec = PathFinder.find_spec(name, path) if generation else None
+        if generation and spec and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _ScriptLoader(name, spec.loader.path, generation)
         return spec
 
 
 class _ScriptLoader(SourceFileLoader):
     """Gives a script an `import` statement of its own, which also sees its siblings and the stock behaviours."""
 
+    def __init__(self, name: str, path: str, generation: _Generation) -> None:
+        super().__init__(name, path)
+        self._generation = generation
+
     def get_code(self, fullname: str) -> CodeType:
+        note_file(Path(self.path))
         # Cached bytecode would litter the user's folder, and miss an edit made within the same second.
         return self.source_to_code(self.get_data(self.path), self.path)
 
@@ -62,20 +114,25 @@ class _ScriptLoader(SourceFileLoader):
             if not (rest and fromlist):
                 return self._behaviours_package()
             name, folder = rest, self._home_of_behaviour(rest.partition(".")[0])
-        elif level or top in NEVER_SIBLINGS or not self._holds(folder, top):
+        elif level:
+            with self._generation.importable():
+                return builtins.__import__(name, globals, locals, fromlist, level)
+        elif top in NEVER_SIBLINGS or not self._holds(folder, top):
             try:
                 return builtins.__import__(name, globals, locals, fromlist, level)
             except ModuleNotFoundError as error:
                 # As in Python, a folder with no __init__.py counts only when nothing installed has its name.
-                if level or error.name != top or not (folder / top).is_dir():
+                if error.name != top or not (folder / top).is_dir():
+                    note_file(folder / f"{top}.py")  # So that live editing tries again once it is there.
                     raise
-        return builtins.__import__(name, {"__package__": _package_of(folder)}, None, fromlist, 1)
+        with self._generation.importable():
+            return builtins.__import__(name, {"__package__": self._generation.package_of(folder)}, None, fromlist, 1)
 
     def _behaviours_package(self) -> ModuleType:
         def module(name: str) -> ModuleType:
             if name.startswith("__"):
                 raise AttributeError(name)
-            return import_script(self._home_of_behaviour(name) / f"{name}.py")
+            return self._generation.import_script(self._home_of_behaviour(name) / f"{name}.py")
 
         package = ModuleType("behaviours")
         vars(package)["__getattr__"] = module

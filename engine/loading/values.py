@@ -1,28 +1,31 @@
 """Reads a YAML node as the type that a field's annotation names."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from engine.errors import UserError, suggest
-from engine.graphics.textures import RenderTexture, Texture
-from engine.loading.assets import Assets
+from engine.errors import UserError
+from engine.graphics.textures import RenderTexture
+
+from engine.loading.assets import Assets, is_texture_source
 from engine.loading.document import Node
 from engine.loading.plain_values import PLAIN_READERS, Reader, read_choice, read_enum, read_in_range, read_tuple
+from engine.loading.prefabs import Prefab
 from engine.objects.component import Component
 from engine.objects.fields import Range
 from engine.objects.game_object import GameObject
 
 
+@dataclass(frozen=True)
 class Values:
-    """The readers for one scene, which also know its objects and the assets that it has loaded."""
+    """The readers for the fields in one file, whose objects they know."""
 
-    def __init__(self, objects: list[GameObject], assets: Assets) -> None:
-        self._objects_by_name: dict[str, list[GameObject]] = {}
-        for each in objects:
-            self._objects_by_name.setdefault(each.name, []).append(each)
-        self._assets = assets
+    assets: Assets
+    read_object: Callable[[Node], GameObject]
+    read_prefab: Callable[[Node], Prefab]
 
     def reader(self, hint: Any) -> Reader | None:
         """None for a type that a scene file cannot give, such as a Worker."""
@@ -33,15 +36,17 @@ class Values:
         if issubclass(hint, Enum):
             return partial(read_enum, hint)
         if hint is GameObject:
-            return self._read_object
+            return self.read_object
         if issubclass(hint, Component):
             return partial(self._read_component, hint)
+        if hint is Prefab:
+            return self.read_prefab
         if hint is RenderTexture:
-            return self._assets.read_target
-        if hint is Texture or (issubclass(hint, Texture) and hint.__module__.startswith("engine.media.")):
-            return partial(self._assets.read_texture, hint)
+            return self.assets.read_target
+        if is_texture_source(hint):
+            return partial(self.assets.read_texture, hint)
         if callable(getattr(hint, "Load", None)):
-            return partial(self._assets.read, hint)
+            return partial(self.assets.read, hint)
         return PLAIN_READERS.get(hint)
 
     def _compound_reader(self, origin: object, arguments: tuple[Any, ...]) -> Reader | None:
@@ -66,18 +71,8 @@ class Values:
             return lambda node: {first(key): readers[1](value) for key, value in node.entries().values()}
         return partial(read_tuple, readers) if origin is tuple else None
 
-    def _read_object(self, node: Node) -> GameObject:
-        path = node.text("an object's name")
-        named = self._objects_by_name.get(path) or self._objects_by_name.get(path.rpartition("/")[2], [])
-        found = [each for each in named if each._is_at(path)]
-        if not found:
-            raise node.error(f"the scene has no object {path!r}. {suggest(path, self._objects_by_name)}")
-        if len(found) > 1:
-            raise node.error(f"{len(found)} objects are called {path!r}. Rename one, or write 'Parent/{path}'.")
-        return found[0]
-
     def _read_component(self, kind: type[Component], node: Node) -> Component:
-        if (component := self._read_object(node).GetComponent(kind)) is None:
+        if (component := self.read_object(node).GetComponent(kind)) is None:
             raise node.error(f"{node.quoted()} has no {kind.__name__}. Add one to it, or name another object.")
         return component
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, overload
 
 from engine.idioms import explain_frozen
+
 from engine.maths.vector import Triple, Vector3, as_vector, clamp01, vector_from
 
 NEGLIGIBLE = 1e-7
@@ -82,6 +83,22 @@ class Quaternion:
         up = Quaternion.Inverse(aimed) * as_vector(upwards).normalized
         roll = math.atan2(-up.x, up.y) if math.hypot(up.x, up.y) > NEGLIGIBLE else 0.0
         return aimed * Quaternion.AngleAxis(math.degrees(roll), Vector3.forward)
+
+    @staticmethod
+    def FromToRotation(fromDirection: Triple, toDirection: Triple) -> "Quaternion":
+        """The shortest turn that takes one direction to the other."""
+        start, end = as_vector(fromDirection).normalized, as_vector(toDirection).normalized
+        axis = Vector3.Cross(start, end)
+        angle = math.degrees(math.atan2(axis.magnitude, Vector3.Dot(start, end)))
+        if axis.magnitude < NEGLIGIBLE:  # Between opposites, any axis at right angles will do.
+            axis = Vector3.Cross(start, Vector3.right if abs(start.x) < 0.9 else Vector3.forward)
+        return Quaternion.AngleAxis(angle, axis / axis.magnitude) if axis.magnitude else Quaternion.identity
+
+    @staticmethod
+    def RotateTowards(current: "Quaternion", target: "Quaternion", maxDegreesDelta: float) -> "Quaternion":
+        """Turns towards `target`, and never past it."""
+        angle = Quaternion.Angle(current, target)
+        return Quaternion.Slerp(current, target, maxDegreesDelta / angle) if angle else target
 
     @staticmethod
     def Inverse(rotation: "Quaternion") -> "Quaternion":

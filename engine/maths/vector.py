@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
-
 from engine.idioms import explain_frozen
+from numpy.typing import DTypeLike, NDArray
 
 Triple = Iterable[float]
 """A Vector3, or any three numbers."""

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable
 from difflib import SequenceMatcher
-from functools import cache
 from inspect import (
     getattr_static,
     getmembers_static,
@@ -16,7 +15,9 @@ from inspect import (
 )
 
 from engine.errors import UserError
+
 from engine.objects.component import Component
+from engine.objects.fields import once_per_class
 
 SET_UP_CALLBACKS = ("Awake", "OnEnable", "Start")
 MAY_BE_ASYNC = (*SET_UP_CALLBACKS, "FixedUpdate", "Update", "LateUpdate")
@@ -31,7 +32,7 @@ TYPO_SIMILARITY = 0.85
 """Takes OnEnabled for OnEnable, but not Started for Start."""
 
 
-@cache
+@once_per_class
 def check_class(kind: type[Component]) -> None:
     if kind.enabled is not Component.enabled:
         raise UserError(
@@ -51,13 +52,13 @@ def check_class(kind: type[Component]) -> None:
             raise UserError(f"{kind.__name__}.{name} ({file}:{line}) is a coroutine, but {reason}")
 
 
+@once_per_class
 def has_fixed_update(kind: type[Component]) -> bool:
     """A field of that name, or a method that the engine could not call, is the script's own business."""
     method = getattr(kind, "FixedUpdate", None)
     return callable(method) and (not isfunction(getattr_static(kind, "FixedUpdate")) or _suits_fixed_update(method))
 
 
-@cache
 def _suits_fixed_update(method: Callable[..., object]) -> bool:
     try:
         signature(method).bind("self")

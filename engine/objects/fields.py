@@ -2,9 +2,15 @@
 
 import inspect
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, get_type_hints
+from functools import wraps
+from typing import Any, TypeVar, get_type_hints
+from weakref import WeakKeyDictionary
+
+from engine.objects.component import Component, MonoBehaviour
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -20,7 +26,20 @@ class Range:
         )
 
 
-@cache
+def once_per_class(function: Callable[[Any], T]) -> Callable[[type], T]:
+    """A cache that lets go of the classes that a reload has replaced."""
+    results: WeakKeyDictionary[type, T] = WeakKeyDictionary()
+
+    @wraps(function)
+    def cached(kind: type) -> T:
+        if kind not in results:
+            results[kind] = function(kind)
+        return results[kind]
+
+    return cached
+
+
+@once_per_class
 def annotated_names(kind: type) -> tuple[str, ...]:
     """Inherited and private ones too, but no ClassVar."""
     annotations = {
@@ -33,6 +52,12 @@ def field_names(kind: type) -> list[str]:
     return [name for name in annotated_names(kind) if not name.startswith("_")]
 
 
+def has_value(component: Component, field: str) -> bool:
+    """A member that the field hides, such as `tag`, is no value for it."""
+    hidden = inspect.getattr_static(MonoBehaviour, field) if hasattr(MonoBehaviour, field) else None
+    return hasattr(component, field) and (hidden is None or inspect.getattr_static(component, field) is not hidden)
+
+
 def field_hints(kind: type) -> dict[str, Any]:
     """Evaluates no other annotation: a private one may name what is imported only under TYPE_CHECKING."""
     names = field_names(kind)
@@ -41,5 +66,6 @@ def field_hints(kind: type) -> dict[str, Any]:
         if own := {name: hint for name, hint in inspect.get_annotations(base).items() if name in names}:
             stand_in = type(base.__name__, (), {"__annotations__": own})
             # The module is looked in first, so that a field's default does not hide the type of the same name.
-            hints |= get_type_hints(stand_in, dict(vars(base)), vars(sys.modules[base.__module__]), include_extras=True)
+            module = vars(sys.modules[base.__module__]) if base.__module__ in sys.modules else {}
+            hints |= get_type_hints(stand_in, dict(vars(base)), module, include_extras=True)
     return hints

@@ -1,17 +1,20 @@
 """A named holder of components."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-
 from engine.errors import suggest
+
 from engine.objects.callbacks import check_class
 from engine.objects.component import C, Component
+from engine.objects.destruction import destroy_component
 from engine.objects.fields import annotated_names, field_names
+from engine.objects.hierarchy import attach
 from engine.objects.lifecycle import Lifecycle
 from engine.objects.transform import Transform
+from engine.objects.unity_object import Object
 from engine.objects.world import current_world
 
 if TYPE_CHECKING:
@@ -20,18 +23,20 @@ if TYPE_CHECKING:
 MUTABLE_DEFAULTS = (list, dict, set, np.ndarray)
 
 
-class GameObject:
+class GameObject(Object):
+    """A named place in the scene, which holds components."""
+
     # With slots, setting a misspelt or unsupported property is an error.
-    __slots__ = ("__weakref__", "_active", "_components", "_transform", "_world", "name")
+    __slots__ = ("__weakref__", "_active", "_components", "_name", "_tag", "_transform", "_world")
 
     def __init__(self, name: str = "New Game Object") -> None:
         """Joins the running scene, with no parent."""
-        self.name = name
+        self._name, self._tag = name, "Untagged"
         self._world = current_world()
         self._active = True
         self._components: list[Component] = []
         self._transform: Transform = self._attach(Transform)
-        self._world.roots.append(self._transform)
+        attach(self._transform, None)
         self._transform._lifecycle.refresh()
 
     @staticmethod
@@ -45,7 +50,46 @@ class GameObject:
     @staticmethod
     def Find(name: str) -> "GameObject | None":
         """The first active object with this name, or at this path, such as "Boat/Sail"."""
-        return next((each for each in current_world().objects() if each._is_at(name) and each.activeInHierarchy), None)
+        return next((each for each in current_world().objects(inactive_too=False) if each._is_at(name)), None)
+
+    @staticmethod
+    def FindWithTag(tag: str) -> "GameObject | None":
+        """The first active object with this tag."""
+        return next((each for each in current_world().objects(inactive_too=False) if each._tag == tag), None)
+
+    FindGameObjectWithTag = FindWithTag
+
+    @staticmethod
+    def FindGameObjectsWithTag(tag: str) -> list["GameObject"]:
+        """Every active object with this tag, depth-first."""
+        return [each for each in current_world().objects(inactive_too=False) if each._tag == tag]
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._name = name
+
+    @property
+    def tag(self) -> str:
+        """Any text, and "Untagged" at first."""
+        return self._tag
+
+    @tag.setter
+    def tag(self, tag: str) -> None:
+        if not isinstance(tag, str):
+            raise TypeError(f"A tag is text, not {tag!r}.")
+        self._tag = tag
+
+    def CompareTag(self, tag: str) -> bool:
+        return self._tag == tag
+
+    @property
+    def gameObject(self) -> "GameObject":
+        """Itself, so that one line serves an object and a component."""
+        return self
 
     @property
     def transform(self) -> Transform:
@@ -57,8 +101,8 @@ class GameObject:
 
     @property
     def activeInHierarchy(self) -> bool:
-        parent = self._transform.parent
-        return self._active and (parent is None or parent.gameObject.activeInHierarchy)
+        parent = self._transform._parent
+        return self._active and (parent is None or parent._lifecycle.owner.activeInHierarchy)
 
     def SetActive(self, active: bool) -> None:
         if bool(active) != self._active:
@@ -77,8 +121,12 @@ class GameObject:
                 raise TypeError(f"{kind.__name__} has no field {name!r}. {suggest(name, known)}")
         component: C = self._attach(kind)
         component._lifecycle.enabled = bool(fields.pop("enabled", True))
-        for name, value in fields.items():
-            setattr(component, name, value)
+        try:
+            for name, value in fields.items():
+                setattr(component, name, value)
+        except Exception:
+            destroy_component(component._lifecycle)
+            raise
         component._lifecycle.refresh()
         return component
 
@@ -99,6 +147,26 @@ class GameObject:
             return [each for each in self._components if any(base.__name__ == kind for base in type(each).__mro__)]
         return [each for each in self._components if isinstance(each, kind)]
 
+    def TryGetComponent(self, kind: type[C] | str) -> C | None:
+        """As GetComponent, for `if light := thing.TryGetComponent(Light):`."""
+        return next(_components_on([self], kind), None)
+
+    def GetComponentInChildren(self, kind: type[C] | str, includeInactive: bool = False) -> C | None:
+        """The first of GetComponentsInChildren."""
+        return next(_components_on(self._downwards(includeInactive), kind), None)
+
+    def GetComponentsInChildren(self, kind: type[C] | str, includeInactive: bool = False) -> list[C]:
+        """Those on this object and on its active descendants, depth-first."""
+        return list(_components_on(self._downwards(includeInactive), kind))
+
+    def GetComponentInParent(self, kind: type[C] | str, includeInactive: bool = False) -> C | None:
+        """The first of GetComponentsInParent."""
+        return next(_components_on(self._upwards(includeInactive), kind), None)
+
+    def GetComponentsInParent(self, kind: type[C] | str, includeInactive: bool = False) -> list[C]:
+        """Those on this object and on its active ancestors, nearest first."""
+        return list(_components_on(self._upwards(includeInactive), kind))
+
     def _attach(self, kind: Any) -> Any:
         check_class(kind)
         # Built in two steps, so that an __init__ needs no call to super and can already use `self.transform`.
@@ -111,10 +179,23 @@ class GameObject:
         self._components.append(component)
         return component
 
-    def _family(self) -> Iterator["GameObject"]:
+    def _family(self, inactive_too: bool = True) -> Iterator["GameObject"]:
+        """Itself and its descendants, depth-first."""
+        if self._active or inactive_too:
+            yield self
+            for child in self._transform._children:
+                yield from child._lifecycle.owner._family(inactive_too)
+
+    def _downwards(self, inactive_too: bool) -> Iterable["GameObject"]:
+        return self._family(inactive_too) if inactive_too or self.activeInHierarchy else [self]
+
+    def _upwards(self, inactive_too: bool) -> Iterator["GameObject"]:
         yield self
-        for child in self._transform:
-            yield from child.gameObject._family()
+        above = self._transform.parent
+        while above is not None:
+            if inactive_too or above.gameObject.activeInHierarchy:
+                yield above.gameObject
+            above = above.parent
 
     def _refresh_family(self) -> None:
         for component in [each for member in self._family() for each in member._components]:
@@ -130,4 +211,8 @@ class GameObject:
         return parent.gameObject._is_at(path.removesuffix(ending)) if parent else path == ending
 
     def __repr__(self) -> str:
-        return f"GameObject({self.name!r})"
+        return f"GameObject({self._name!r})"
+
+
+def _components_on(owners: Iterable[GameObject], kind: type[C] | str) -> Iterator[Any]:
+    return (component for owner in owners for component in owner.GetComponents(kind))

@@ -7,36 +7,60 @@ from typing import TYPE_CHECKING
 from engine.objects.callbacks import SET_UP_CALLBACKS, has_fixed_update
 from engine.objects.component import Component
 from engine.objects.coroutines import Coroutine, Routine, check_routine, close
+from engine.objects.destruction import DestroyedError
+from engine.objects.hierarchy import serials
+from engine.objects.roster import Rank
 
 if TYPE_CHECKING:
     from engine.objects.game_object import GameObject
+    from engine.objects.invocations import Invocation
 
 
 class Lifecycle:
-    __slots__ = ("awake", "component", "coroutines", "enabled", "owner", "running", "set_up_failed", "started")
-
     def __init__(self, component: Component, owner: "GameObject") -> None:
         self.component, self.owner = component, owner
         self.enabled = True
         self.awake = self.started = self.set_up_failed = False
         self.running = False
         """True from OnEnable to OnDisable."""
+        self.withdrawn = False
+        """True once Destroy has been called before its Start."""
+        self.leaving = False
+        """True from just before its last OnDisable."""
+        self.destroyed = False
+        self.rank: Rank = (next(serials),)
+        """Its place among the running components. The last number orders it within its object."""
         self.coroutines: dict[Coroutine, None] = {}
         """The unfinished ones, oldest first."""
+        self.invocations: set[Invocation] = set()
+
+    def living_owner(self) -> "GameObject":
+        if self.destroyed:
+            raise DestroyedError(self.component)
+        return self.owner
 
     def refresh(self) -> None:
         """Makes the calls that are due after a change to `enabled`, to an object's activity or to the world's."""
-        if not self.awake and self._in_play():
+        if not self.awake and self.is_in_play():
             self.awake = True
             if not self.call("Awake"):
                 self.enabled = False
-        if self.coroutines and not self._in_play():
+        if self.coroutines and not self.is_in_play():
             self.stop_coroutines()
-        should_run = self.enabled and self._in_play()
+        should_run = self.enabled and not self.withdrawn and self.is_in_play()
         if should_run != self.running:
             self.running = should_run
-            self.owner._world.changed()
+            if should_run:
+                self._enlist()
+            else:
+                self.owner._world.delist(self)
             self.call("OnEnable" if should_run else "OnDisable")
+
+    def relist(self) -> None:
+        """After its object has moved in the hierarchy."""
+        if self.running:
+            self.owner._world.delist(self)
+            self._enlist()
 
     def start(self) -> None:
         if self.running and not self.started:
@@ -53,14 +77,17 @@ class Lifecycle:
                 return False
         return True
 
-    def carry_on(self, callback: str, result: object) -> bool:
+    def carry_on(self, callback: str, result: object, *, may_yield: bool = False) -> bool:
         """Starts the coroutine that a callback returned, if any, and returns False if it raised at once."""
-        if iscoroutine(result) or (callback == "Start" and isgenerator(result)):
+        if iscoroutine(result) or ((may_yield or callback == "Start") and isgenerator(result)):
             return not self._run(result, callback)._failed
         return True
 
     def start_coroutine(self, routine: object) -> Coroutine:
         routine = check_routine(routine)
+        if self.destroyed:
+            close(routine)
+            raise DestroyedError(self.component)
         if not (self.owner.activeInHierarchy and (self.awake or self.owner._world.playing)):
             close(routine)
             raise RuntimeError(
@@ -92,7 +119,7 @@ class Lifecycle:
         if isinstance(error, SystemExit):  # Letting it through would cost the other scripts their OnDisable.
             self.owner._world.quit(error.code)
             return
-        place = f"{type(self.component).__name__}.{callback} on {self.owner.name!r}"
+        place = f"{type(self.component).__name__}.{callback} on {self.owner._name!r}"
         self.owner._world.failures.report(error, place, self.method(callback), knock_on=self.set_up_failed)
         self.set_up_failed |= callback in SET_UP_CALLBACKS
 
@@ -100,9 +127,13 @@ class Lifecycle:
         coroutine = Coroutine(routine, self, name)
         self.coroutines[coroutine] = None
         coroutine._resume()
-        if not self.owner._world.playing:  # The scene is shutting down, so there is no next frame.
+        if self.leaving or not self.owner._world.playing:  # It has no next frame.
             coroutine._stop()
         return coroutine
 
-    def _in_play(self) -> bool:
-        return self.owner._world.playing and self.owner.activeInHierarchy
+    def is_in_play(self) -> bool:
+        return not self.leaving and self.owner._world.playing and self.owner.activeInHierarchy
+
+    def _enlist(self) -> None:
+        self.rank = (*self.owner._transform._rank, 0, self.rank[-1])
+        self.owner._world.enlist(self)

@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from engine.idioms import NamedEnum
 from numpy.typing import NDArray
 
-from engine.idioms import NamedEnum
 from engine.maths.quaternion import Quaternion
 from engine.maths.vector import Triple, Vector3, as_vector, vector_from
 from engine.objects.component import Component
+from engine.objects.destruction import DestroyedError
+from engine.objects.hierarchy import attach, detach, index_of, move_to_index, siblings_of
+from engine.objects.roster import Rank
+from engine.objects.unity_object import Object
 
 
 class Space(NamedEnum):
@@ -28,6 +32,7 @@ class Transform(Component):
         "_lifecycle",
         "_parent",
         "_position",
+        "_rank",
         "_rotation",
         "_scale",
     )
@@ -36,6 +41,7 @@ class Transform(Component):
         self._position, self._rotation, self._scale = Vector3.zero, Quaternion.identity, Vector3.one
         self._parent: Transform | None = None
         self._children: list[Transform] = []
+        self._rank: Rank = ()
         self._cached_matrix: NDArray[np.float64] | None = None
 
     @property
@@ -75,19 +81,19 @@ class Transform(Component):
 
     @property
     def position(self) -> Vector3:
-        return self._parent.TransformPoint(self._position) if self._parent else self._position
+        return self._parent.TransformPoint(self._position) if self._parent is not None else self._position
 
     @position.setter
     def position(self, position: Triple) -> None:
-        self.localPosition = self._parent.InverseTransformPoint(position) if self._parent else position
+        self.localPosition = self._parent.InverseTransformPoint(position) if self._parent is not None else position
 
     @property
     def rotation(self) -> Quaternion:
-        return self._parent.rotation * self._rotation if self._parent else self._rotation
+        return self._parent.rotation * self._rotation if self._parent is not None else self._rotation
 
     @rotation.setter
     def rotation(self, rotation: Quaternion) -> None:
-        above = self._parent.rotation if self._parent else Quaternion.identity
+        above = self._parent.rotation if self._parent is not None else Quaternion.identity
         self.localRotation = Quaternion.Inverse(above) * _as_rotation(rotation)
 
     @property
@@ -107,13 +113,31 @@ class Transform(Component):
     def right(self) -> Vector3:
         return self.rotation * Vector3.right
 
+    @right.setter
+    def right(self, direction: Triple) -> None:
+        self.rotation = Quaternion.FromToRotation(Vector3.right, direction)
+
     @property
     def up(self) -> Vector3:
         return self.rotation * Vector3.up
 
+    @up.setter
+    def up(self, direction: Triple) -> None:
+        self.rotation = Quaternion.FromToRotation(Vector3.up, direction)
+
     @property
     def forward(self) -> Vector3:
         return self.rotation * Vector3.forward
+
+    @forward.setter
+    def forward(self, direction: Triple) -> None:
+        self.rotation = Quaternion.LookRotation(direction)
+
+    def SetPositionAndRotation(self, position: Triple, rotation: Quaternion) -> None:
+        self.position, self.rotation = position, rotation
+
+    def SetLocalPositionAndRotation(self, localPosition: Triple, localRotation: Quaternion) -> None:
+        self.localPosition, self.localRotation = localPosition, localRotation
 
     def Translate(self, *translation: float | Triple | Space, relativeTo: Space = Space.Self) -> None:
         """Moves by x, y and z, or by a vector. A Space may follow."""
@@ -148,8 +172,15 @@ class Transform(Component):
         return as_vector((self._matrix() @ (*as_vector(point), 1))[:3])
 
     def InverseTransformPoint(self, point: Triple) -> Vector3:
-        above = self._parent.InverseTransformPoint(point) if self._parent else as_vector(point)
+        above = self._parent.InverseTransformPoint(point) if self._parent is not None else as_vector(point)
         return _unscaled(Quaternion.Inverse(self._rotation) * (above - self._position), self._scale)
+
+    def TransformVector(self, vector: Triple) -> Vector3:
+        """Unlike TransformDirection, it scales too."""
+        return self.TransformPoint(vector) - self.position
+
+    def InverseTransformVector(self, vector: Triple) -> Vector3:
+        return self.InverseTransformPoint(self.position + as_vector(vector))
 
     def TransformDirection(self, direction: Triple) -> Vector3:
         return self.rotation * as_vector(direction)
@@ -166,20 +197,33 @@ class Transform(Component):
         self.SetParent(parent)
 
     def SetParent(self, parent: "Transform | None", worldPositionStays: bool = True) -> None:
-        if not isinstance(parent, Transform | None):
-            raise TypeError(f"A parent is a Transform or None, not {parent!r}. Use the object's `transform`.")
-        if parent and parent.IsChildOf(self):
+        _check_parent(parent)
+        if parent is not None and parent.IsChildOf(self):
             raise ValueError(f"{parent.name!r} cannot be the parent of {self.name!r}: it would be inside itself.")
-        place = (self.position, self.rotation, self.lossyScale) if worldPositionStays else None
-        self._siblings().remove(self)
-        self._parent = parent
-        self._siblings().append(self)
-        self._moved()
-        if place:
-            self.position, self.rotation, scale = place
-            self.localScale = _unscaled(scale, self._inherited_scale())
-        self.gameObject._world.changed()
+        self._reparent(parent, worldPositionStays)
         self.gameObject._refresh_family()
+
+    @property
+    def root(self) -> "Transform":
+        """Its topmost ancestor, or itself."""
+        return self if self._parent is None else self._parent.root
+
+    def DetachChildren(self) -> None:
+        for child in self:
+            child.SetParent(None)
+
+    def GetSiblingIndex(self) -> int:
+        return index_of(self)
+
+    def SetSiblingIndex(self, index: int) -> None:
+        """Callbacks reach siblings in this order."""
+        move_to_index(self, max(index, 0))
+
+    def SetAsFirstSibling(self) -> None:
+        move_to_index(self, 0)
+
+    def SetAsLastSibling(self) -> None:
+        move_to_index(self, len(siblings_of(self)))
 
     def IsChildOf(self, parent: "Transform") -> bool:
         """True for `parent` itself and for everything below it."""
@@ -201,15 +245,21 @@ class Transform(Component):
     def __iter__(self) -> Iterator["Transform"]:
         return iter(self._children.copy())
 
-    def _siblings(self) -> list["Transform"]:
-        return self._parent._children if self._parent else self.gameObject._world.roots
+    def _reparent(self, parent: "Transform | None", keep_world_place: bool) -> None:
+        place = (self.position, self.rotation, self.lossyScale) if keep_world_place else None
+        detach(self)
+        attach(self, parent)
+        self._moved()
+        if place:
+            self.position, self.rotation, scale = place
+            self.localScale = _unscaled(scale, self._inherited_scale())
 
     def _matrix(self) -> NDArray[np.float64]:
         """Takes a column of local x, y, z, 1 to the world."""
         if self._cached_matrix is None:
             axes = ((*axis * scale, 0) for axis, scale in zip(self._rotation._axes(), self._scale, strict=True))
             local = np.array([*axes, (*self._position, 1)]).T
-            self._cached_matrix = self._parent._matrix() @ local if self._parent else local
+            self._cached_matrix = self._parent._matrix() @ local if self._parent is not None else local
         return self._cached_matrix
 
     def _moved(self) -> None:
@@ -223,6 +273,19 @@ class Transform(Component):
             return Vector3.one
         stretched = np.array(self._rotation._axes()) @ self._parent._matrix()[:3, :3].T
         return as_vector((stretched * np.array(self.rotation._axes())).sum(axis=1))
+
+
+def as_placement(position: Triple | None, rotation: object, parent: object) -> tuple[Vector3 | None, Quaternion | None]:
+    """Checks where a new object is to go, before there is one to leave half made."""
+    _check_parent(position if isinstance(position, Object) else parent)
+    return None if position is None else as_vector(position), None if rotation is None else _as_rotation(rotation)
+
+
+def _check_parent(parent: object) -> None:
+    if not isinstance(parent, Transform | None):
+        raise TypeError(f"A parent is a Transform or None, not {parent!r}. Use the object's `transform`.")
+    if parent is not None and not parent:
+        raise DestroyedError(parent)
 
 
 def _as_rotation(rotation: object) -> Quaternion:

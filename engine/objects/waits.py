@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 
 from engine.awaitable import Awaitable, as_seconds
-from engine.objects.coroutines import Wait
 from engine.services import Time
+
+from engine.objects.coroutines import Wait
 
 
 class WaitForSeconds(Wait):

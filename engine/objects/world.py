@@ -2,14 +2,24 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from heapq import heappop, heappush
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
+from engine.awaitable import ROUNDING
+
+from engine import run_state
 from engine.failures import Failures
-from engine.objects.component import C
-from engine.objects.lifecycle import Lifecycle
+from engine.objects.destruction import destroy_objects, say_goodbye
+from engine.objects.hierarchy import attach, serials
+from engine.objects.roster import Rank, Roster
 
 if TYPE_CHECKING:
+    from engine.loading.scene_file import SceneFile
+    from engine.objects.component import C
     from engine.objects.game_object import GameObject
+    from engine.objects.lifecycle import Lifecycle
     from engine.objects.transform import Transform
 
 
@@ -20,26 +30,49 @@ class World:
         self.playing = False
         self.exit_code: int | None = None
         """Set once something has asked to quit."""
-        self._listeners: dict[str, list[tuple[Lifecycle, Callable[[], object]]]] = {}
-        self._running: dict[type, list[Any]] = {}
-        self._may_have_unstarted = False
+        self.first_scene: SceneFile | None = None
+        self.active_scene: SceneFile | None = None
+        self.requested_scenes: list[Callable[[], None]] = []
+        self.persistent: set[GameObject] = set()
+        """The objects that outlive their scene."""
+        self._running: dict[Rank, Lifecycle] = {}
+        self._unstarted: set[Lifecycle] = set()
+        self._rosters: dict[str | type, Roster[Any]] = {}
+        """By callback, and by class of component."""
+        self._destructions: list[tuple[float, int, Callable[[], None]]] = []
 
-    def changed(self) -> None:
-        """Drops the lists that spare a frame the walk over the hierarchy."""
-        self._listeners.clear()
-        self._running.clear()
-        self._may_have_unstarted = True
+    def enlist(self, lifecycle: "Lifecycle") -> None:
+        self._running[lifecycle.rank] = lifecycle
+        if not lifecycle.started:
+            self._unstarted.add(lifecycle)
+        for roster in self._rosters.values():
+            roster.note(lifecycle.rank)
 
-    def objects(self) -> Iterator["GameObject"]:
+    def delist(self, lifecycle: "Lifecycle") -> None:
+        del self._running[lifecycle.rank]
+        self._unstarted.discard(lifecycle)
+        for roster in self._rosters.values():
+            roster.note(lifecycle.rank)
+
+    def objects(self, inactive_too: bool = True) -> Iterator["GameObject"]:
         for root in self.roots:
-            yield from root.gameObject._family()
+            yield from root._lifecycle.owner._family(inactive_too)
 
-    def running(self, kind: type[C]) -> list[C]:
-        """The enabled components of this class on active objects."""
-        if kind not in self._running:
-            components = (each.component for each in self._lifecycles() if each.running)
-            self._running[kind] = [component for component in components if isinstance(component, kind)]
-        return self._running[kind]
+    def running(self, kind: "type[C]") -> "list[C]":
+        """The enabled components of this class on active objects. It is the same list until they change."""
+        if kind not in self._rosters:
+            self._rosters[kind] = Roster(
+                self._running, lambda each: each.component if isinstance(each.component, kind) else None
+            )
+        return self._rosters[kind].entries()
+
+    def listeners(self, callback: str) -> list[tuple["Lifecycle", Callable[[], object]]]:
+        """The running components that have this callback."""
+        if callback not in self._rosters:
+            self._rosters[callback] = Roster(
+                self._running, lambda each: (each, method) if (method := each.method(callback)) else None
+            )
+        return self._rosters[callback].entries()
 
     def awaken(self) -> None:
         self.playing = True
@@ -47,17 +80,14 @@ class World:
             lifecycle.refresh()
 
     def start_new_components(self) -> None:
-        while self._may_have_unstarted:  # A Start can add or enable more.
-            self._may_have_unstarted = False
-            for lifecycle in self._lifecycles():
+        while self._unstarted:  # A Start can add or enable more.
+            unstarted, self._unstarted = self._unstarted, set()
+            for lifecycle in sorted(unstarted, key=attrgetter("rank")):
                 lifecycle.start()
 
     def broadcast(self, callback: str) -> None:
         self.start_new_components()
-        if callback not in self._listeners:
-            methods = ((each, each.method(callback)) for each in self._lifecycles() if each.running)
-            self._listeners[callback] = [(each, method) for each, method in methods if method]
-        for lifecycle, method in self._listeners[callback]:
+        for lifecycle, method in self.listeners(callback):
             if lifecycle.running:
                 try:
                     if (result := method()) is not None:
@@ -65,7 +95,29 @@ class World:
                 except (Exception, SystemExit) as error:
                     lifecycle.fail(callback, error)
 
-    def finish_destroying(self) -> None: ...
+    def put_off(self, destroy: Callable[[], None], delay: float) -> None:
+        heappush(self._destructions, (_now() + delay if delay > 0 else 0.0, next(serials), destroy))
+
+    def finish_destroying(self) -> None:
+        while self._destructions and self._destructions[0][0] <= _now() + ROUNDING:
+            heappop(self._destructions)[-1]()
+
+    def unload(self) -> None:
+        """Destroys all but the persistent objects."""
+        for _ in ("the scene's own", "what their OnDestroy made"):
+            owners = (root._lifecycle.owner for root in self.roots)
+            destroy_objects([owner for owner in owners if owner not in self.persistent])
+
+    def adopt(self, other: "World") -> None:
+        """Takes in the objects of a world that has not played, and awakens them."""
+        lifecycles = other._lifecycles()
+        for owner in other.objects():
+            owner._world = self
+        for root in other.roots:
+            attach(root, None)
+        self.persistent |= other.persistent
+        for lifecycle in lifecycles:
+            lifecycle.refresh()
 
     def quit(self, code: int | str | None) -> None:
         """Ends the run after this frame. As with sys.exit, text is an error message."""
@@ -76,19 +128,18 @@ class World:
 
     def shut_down(self) -> None:
         for lifecycle in self._lifecycles():
-            if lifecycle.awake and lifecycle.owner.activeInHierarchy:
+            if lifecycle.awake and lifecycle.is_in_play():
                 lifecycle.call("OnApplicationQuit")
         self.playing = False
-        for lifecycle in self._lifecycles():  # First, while what their `finally` blocks use is not yet disposed.
-            lifecycle.stop_coroutines()
-        for lifecycle in self._lifecycles():
-            lifecycle.refresh()
-        for lifecycle in self._lifecycles():
-            if lifecycle.awake:
-                lifecycle.call("OnDestroy")
+        say_goodbye(self._lifecycles())
 
-    def _lifecycles(self) -> list[Lifecycle]:
+    def _lifecycles(self) -> list["Lifecycle"]:
         return [component._lifecycle for owner in self.objects() for component in owner._components]
+
+
+def _now() -> float:
+    frames = run_state.current().frame_loop
+    return frames.time if frames else 0.0
 
 
 _current = World()
@@ -103,3 +154,14 @@ def begin_world() -> World:
     global _current
     _current = World()
     return _current
+
+
+@contextmanager
+def spare_world() -> Iterator[World]:
+    """Meanwhile new objects join a world of their own, in which no callback runs."""
+    global _current
+    playing = _current
+    try:
+        yield begin_world()
+    finally:
+        _current = playing

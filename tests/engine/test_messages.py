@@ -72,7 +72,7 @@ def test_a_mistake_in_the_file(write, run, text, start, part):
         ("count: int", "{count: 1.5}", ["'1.5'", "whole"]),
         ("target: GameObject", "{target: Thng}", ["Did you mean 'Thing'?"]),
         ("light: Light", "{light: Thing}", ["'Thing' has no Light"]),
-        ("target: RenderTexture", "{target: 1}", ["cannot set Probe.target"]),
+        ("target: ComputeBuffer", "{target: 1}", ["cannot set Probe.target"]),
         ("target: 'Missing'", "{}", ["'Missing'"]),
         ("transform: float", "{}", ["'transform'", "another name"]),
         ("enabled = False", "{}", ["'enabled'", "`enabled: false`"]),
@@ -161,7 +161,7 @@ def test_ordinary_methods_get_no_warning(probe, play):
     ("statement", "part"),
     [
         ("camera.fieldofview = 30", "Did you mean 'fieldOfView'?"),
-        ("camera.orthographic = True", "no field 'orthographic'"),
+        ("camera.allowHDR = True", "no field 'allowHDR'"),
         ("camera.fieldOfView = 'wide'", "is a number, not 'wide'"),
         ("camera.backgroundTexture = 'sky.png'", "Texture2D.Load"),
         ("self.transform.postion = Vector3.up", "'postion'"),

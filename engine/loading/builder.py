@@ -1,0 +1,175 @@
+"""Makes the objects that plans describe, and fills in their fields."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, get_args
+
+from engine.errors import UserError
+from engine.graphics.textures import RenderTexture, Texture
+from engine.rendering.camera import Camera
+from engine.rendering.mesh import Mesh
+
+from engine.failures import describe
+from engine.loading.assets import Assets
+from engine.loading.document import Node, SceneError, refusing_endless_nesting
+from engine.loading.plain_values import Reader, read_bool, read_existing_path, read_rotation, read_vector
+from engine.loading.plans import ComponentPlan, ObjectPlan, Planner, Scope
+from engine.loading.prefabs import Prefab
+from engine.loading.values import Values
+from engine.objects.component import RESERVED_NAMES, Component
+from engine.objects.fields import field_hints, field_names, has_value
+from engine.objects.game_object import GameObject
+from engine.objects.transform import Transform
+from engine.objects.world import spare_world
+
+PLACEMENT = {
+    "position": ("localPosition", read_vector),
+    "rotation": ("localRotation", read_rotation),
+    "scale": ("localScale", read_vector),
+}
+MADE_BY_SCRIPTS = (Texture, RenderTexture, Mesh)
+"""A script that annotates one with no default often means to make it in Start, so a scene need not give it."""
+
+
+class Builder:
+    """One load of a scene, with the prefabs that its fields name."""
+
+    def __init__(self, scene: Scope | None) -> None:
+        self.planner, self.assets = Planner(), Assets()
+        self._scene = scene
+        self._made: dict[ObjectPlan, GameObject] = {}
+        self._prefabs: dict[Path, Prefab] = {}
+        self._hints: dict[type, dict[str, Any]] = {}
+        self._readers: dict[tuple[type, Scope], dict[str, Reader | None]] = {}
+
+    def build(self, roots: list[ObjectPlan]) -> None:
+        """Makes every object and component before it reads any field, as a field can name one further down."""
+        components = [each for root in roots for each in self._add_object(root, None)]
+        for _, plan in components:
+            for setting in plan.fields.values():
+                self.assets.declare_targets(setting.value)
+        for component, plan in components:
+            with _naming_the_use(plan):
+                self._fill(component, plan)
+
+    def prefab(self, path: Path, used_at: Node | None = None) -> Prefab:
+        """Its object is built once, in a world that never plays, for Instantiate to copy."""
+        if (file := path.resolve()) not in self._prefabs:
+            with refusing_endless_nesting(path), spare_world():
+                plan = self.planner.prefab(path, self._scene, used_at)
+                prefab = self._prefabs[file] = Prefab(plan.name)  # Before its fields, which may name it.
+                self.build([plan])
+            prefab._template = self._made[plan]
+        return self._prefabs[file]
+
+    def _add_object(self, plan: ObjectPlan, parent: Transform | None) -> Iterator[tuple[Component, ComponentPlan]]:
+        owner = self._made[plan] = GameObject(plan.name)
+        if parent is not None:
+            owner.transform.SetParent(parent, worldPositionStays=False)
+        for key, (attribute, read) in PLACEMENT.items():
+            if key in plan.keys:
+                setattr(owner.transform, attribute, read(plan.keys[key]))
+        if "tag" in plan.keys:
+            owner.tag = plan.keys["tag"].text("a tag")
+        if "active" in plan.keys:
+            owner.SetActive(read_bool(plan.keys["active"]))
+        for component in plan.components:
+            yield _add_component(component, owner), component
+        for child in plan.children:
+            yield from self._add_object(child, owner.transform)
+
+    def _fill(self, component: Component, plan: ComponentPlan) -> None:
+        kind: type = type(component)
+        readers = self._readers_for(kind, plan.name, plan.scope)
+        for field, setting in plan.fields.items():
+            if field not in readers:
+                raise _no_such_field(kind, setting.key, setting.value, list(readers))
+        for field, read in readers.items():
+            hint = self._hints[kind].get(field)
+            if given := plan.fields.get(field):
+                if not (read := self._readers_for(kind, plan.name, given.scope)[field]):
+                    raise _cannot_be_set(kind, field, hint, given.value)
+                _set(component, field, read(given.value), given.value)
+            elif hint and read and not has_value(component, field) and not _is_made_by_scripts(hint):
+                raise plan.name.error(
+                    f"{kind.__name__} needs {field!r}. Give it a value here, or a default in the class."
+                )
+        if isinstance(component, Camera):
+            try:
+                component._check_lens()
+            except UserError as error:
+                raise plan.name.error(str(error)) from None
+
+    def _readers_for(self, kind: type, name: Node, scope: Scope) -> dict[str, Reader | None]:
+        if (kind, scope) not in self._readers:
+            values = Values(
+                self.assets,
+                lambda node: self._made[scope.find(node.text("an object's name"), node)],
+                lambda node: self.prefab(read_existing_path(node), node),
+            )
+            try:
+                if kind not in self._hints:
+                    self._hints[kind] = _field_types(kind)
+                readers = {field: values.reader(hint) for field, hint in self._hints[kind].items()}
+            except Exception as error:  # Annotations are the user's code.
+                raise name.error(f"the fields of {name.quoted()} cannot be read: {error}.") from None
+            self._readers[kind, scope] = readers | {"enabled": read_bool}
+        return self._readers[kind, scope]
+
+
+def _add_component(plan: ComponentPlan, owner: GameObject) -> Component:
+    kind = plan.scope.classes.find(plan.name)
+    try:
+        return owner.AddComponent(kind)
+    except UserError as error:
+        raise plan.name.error(str(error)) from None
+    except Exception as error:
+        details = describe(error, f"{kind.__name__}.__init__", kind.__init__)
+        raise plan.name.error(f"{plan.name.quoted()} could not be made.\n{details}") from None
+
+
+def _set(component: Component, field: str, value: object, node: Node) -> None:
+    try:
+        setattr(component, field, value)
+    except Exception as error:  # A component may check what it is given.
+        raise node.error(f"{node.quoted()} was refused. {error}") from None
+
+
+@contextmanager
+def _naming_the_use(plan: ComponentPlan) -> Iterator[None]:
+    """A prefab may be right in one place and lack something in another."""
+    try:
+        yield
+    except SceneError as error:
+        if not (used_at := plan.scope.used_at):
+            raise
+        raise SceneError(f"{error}\nThe prefab is used at {used_at.place}.") from None
+
+
+def _field_types(kind: type) -> dict[str, Any]:
+    for name in field_names(kind):
+        if name in RESERVED_NAMES:
+            raise TypeError(f"every component already has {name!r}. Give the field another name")
+    return field_hints(kind)
+
+
+def _is_made_by_scripts(hint: object) -> bool:
+    return hint in MADE_BY_SCRIPTS or any(map(_is_made_by_scripts, get_args(hint)))
+
+
+def _no_such_field(kind: type, key: Node, value: Node, known: list[str]) -> SceneError:
+    field = key.text()
+    default = None if hasattr(Component, field) or field.startswith("_") else getattr(kind, field, None)
+    if not isinstance(default, int | float | str):
+        return key.unknown(value, known, kind.__name__, "field")
+    example = f"{field}: {type(default).__name__} = {default!r}"
+    return key.error(f"{field!r} is not a field of {kind.__name__}, as it has no annotation. Write `{example}`.")
+
+
+def _cannot_be_set(kind: type, field: str, hint: object, value: Node) -> SceneError:
+    named = hint.__name__ if isinstance(hint, type) else hint
+    return value.error(
+        f"a scene cannot set {kind.__name__}.{field}, whose type is {named}. "
+        "Annotate it with a type such as float, list[str], Vector3 or Texture2D."
+    )

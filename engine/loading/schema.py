@@ -1,0 +1,188 @@
+"""A JSON Schema for scenes and prefabs, from which an editor offers completion."""
+
+import ast
+import inspect
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from enum import Enum
+from itertools import pairwise
+from math import isfinite
+from pathlib import Path
+from textwrap import dedent
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from engine.graphics.textures import RenderTexture, RenderTextureFormat, Texture
+from engine.stock import STOCK_BEHAVIOURS
+
+from engine.loading.assets import is_texture_source
+from engine.loading.classes import Classes
+from engine.loading.plain_values import TRUTH
+from engine.loading.plans import VERSION
+from engine.loading.scene_file import DEFAULT_WINDOW, WINDOW_SIDE, SceneFile
+from engine.maths.color import Color
+from engine.maths.quaternion import Quaternion
+from engine.maths.rect import Rect
+from engine.maths.vector import Vector2, Vector3
+from engine.objects.fields import Range, field_hints
+from engine.objects.unity_object import Object
+
+Schema = dict[str, Any]
+
+TEXT: Schema = {"type": ["string", "number", "boolean"]}
+"""The field decides what a scalar means, so `007` and `no` are text too."""
+NUMBER_AS_TEXT: Schema = {"type": "string", "pattern": r"^[-+]?(\.?[0-9][0-9_.]*([eE][-+]?[0-9]+)?|\.?[iI]nf)$"}
+"""YAML 1.1 takes 1e-3 for text."""
+
+
+def scene_schema(scene: SceneFile | None) -> Schema:
+    """With a scene it also describes the behaviours that this can see, whose scripts it runs for that."""
+    classes = (scene.classes() if scene else Classes(STOCK_BEHAVIOURS, [])).all()
+    components = {name: _component(kind) for name, kind in sorted(classes.items())}
+    by_name = {"type": "object", "properties": components, "minProperties": 1, "maxProperties": 1}
+    sides = {side: {**_value(Annotated[int, WINDOW_SIDE]), "default": size} for side, size in DEFAULT_WINDOW.items()}
+    objects = _list({"$ref": "#/definitions/object"})
+    object_keys = {
+        "name": _described(TEXT, "What fields, Find and --set know it by."),
+        "tag": _described(TEXT, "For FindWithTag and CompareTag.", "Untagged"),
+        "active": _described(_value(bool), "An inactive object and its children are not drawn or called.", True),
+        "prefab": _described(TEXT, "A file of one object, which the other keys here override."),
+        "position": _described(_value(Vector3), "From its parent: x right, y up, z forward.", [0, 0, 0]),
+        "rotation": _described(_value(Vector3), "Degrees about x, y and z.", [0, 0, 0]),
+        "scale": _described(_value(Vector3), "Along its own axes.", [1, 1, 1]),
+        "components": _described(_list({"$ref": "#/definitions/component"}), "Class names, each with its fields."),
+        "children": _described(objects, "Objects that move with this one."),
+    }
+    file_keys = {
+        "version": _described({"const": VERSION}, "Of the format."),
+        "window": _described(_mapping(sides), "The size of the picture, in pixels."),
+        "scripts": _described(_list(TEXT), "More files and folders in which classes are looked for."),
+        "objects": _described(objects, "A scene's objects. A prefab has one object's keys in place of this."),
+    }
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "A sentis-host scene or prefab",
+        **_mapping(file_keys | object_keys),
+        "dependencies": {"objects": {"propertyNames": {"enum": list(file_keys)}}},
+        "definitions": {
+            "object": _mapping(object_keys),
+            "component": {"anyOf": [{"enum": list(components)}, {"type": "string"}, by_name]},
+        },
+    }
+
+
+def _component(kind: type) -> Schema:
+    try:
+        hints = field_hints(kind)
+    except Exception:  # Annotations are the user's code, and loading a scene explains them.
+        return {}
+    texts = {name: text for base in reversed(kind.__mro__) for name, text in _field_docstrings(base).items()}
+    fields = {
+        name: _described(schema, texts.get(name, ""), _as_yaml(getattr(kind, name, None)))
+        for name, hint in hints.items()
+        if (schema := _value(hint))
+    }
+    enabled = _described(_value(bool), "A disabled component gets no Start or Update, and is not drawn.", True)
+    return _described(_mapping(fields | {"enabled": enabled}), inspect.cleandoc(vars(kind).get("__doc__") or ""))
+
+
+def _field_docstrings(kind: type) -> dict[str, str]:
+    with suppress(OSError, TypeError, SyntaxError):  # Not every class has source.
+        definition = ast.parse(dedent(inspect.getsource(kind))).body[0]
+        return {
+            ast.unparse(field.target): inspect.cleandoc(str(text.value.value))
+            for field, text in pairwise(getattr(definition, "body", []))
+            if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr) and isinstance(text.value, ast.Constant)
+        }
+    return {}
+
+
+def _value(hint: Any) -> Schema:
+    """Empty for a type that a scene cannot give."""
+    if get_origin(hint):
+        return _compound(get_origin(hint), get_args(hint))
+    if not isinstance(hint, type):
+        return {}
+    if issubclass(hint, Enum):
+        return _choice(hint.__members__)
+    if hint in (int, float):
+        return {"anyOf": [{"type": "integer" if hint is int else "number"}, NUMBER_AS_TEXT]}
+    if hint is bool:
+        return {"anyOf": [{"type": "boolean"}, _in_any_case(TRUTH)]}
+    if hint is Color:
+        return {"anyOf": [{"type": "string"}, {**_list(_value(float)), "minItems": 3, "maxItems": 4}]}
+    if hint in (Vector2, Vector3, Quaternion, Rect):
+        names = {Vector2: ("x", "y"), Rect: ("x", "y", "width", "height")}.get(hint, ("x", "y", "z"))
+        listed = {**_list(_value(float)), "minItems": len(names), "maxItems": len(names)}
+        return {"anyOf": [listed, _mapping(dict.fromkeys(names, _value(float)))]}
+    if hint is RenderTexture or is_texture_source(hint):
+        return _texture(hint)
+    is_named = hint in (str, Path) or issubclass(hint, Object) or hasattr(hint, "Load")
+    return TEXT if is_named else {}
+
+
+def _texture(kind: type[Texture]) -> Schema:
+    size = dict.fromkeys(("width", "height"), _value(int))
+    target = _mapping({**size, "name": TEXT, "format": _value(RenderTextureFormat)})
+    options = {"mirror": _value(bool), "loop": _value(bool), "fps": _value(float)}
+    source = _mapping({"path": TEXT, "webcam": _value(int), **options, **size})
+    return target if kind is RenderTexture else {"anyOf": [{"enum": ["webcam"]}, TEXT, source, target]}
+
+
+def _compound(origin: object, arguments: tuple[Any, ...]) -> Schema:
+    if origin is Literal:
+        return _choice(arguments)
+    if not (parts := [schema for argument in arguments if (schema := _value(argument))]):
+        return {}
+    if origin is Annotated:
+        limits = next((each for each in arguments if isinstance(each, Range)), None)
+        bounds = {"minimum": limits.low, "maximum": limits.high} if limits else {}
+        return parts[0] | {key: bound for key, bound in bounds.items() if isfinite(bound)}
+    if origin in (Union, UnionType):
+        return {"anyOf": [*parts, *([{"type": "null"}] if NoneType in arguments else [])]}
+    if origin is list or (origin is tuple and arguments[-1] is ...):
+        return _list(parts[0])
+    if origin is tuple:
+        return {"type": "array", "items": parts, "minItems": len(parts), "maxItems": len(parts)}
+    return {"type": ["object", "null"], "additionalProperties": parts[-1]} if origin is dict else {}
+
+
+def _choice(choices: Iterable[object]) -> Schema:
+    offered = [each if isinstance(each, int | float | None) else str(each) for each in choices]
+    spelt_as_truth = [TRUTH[word] for each in offered if (word := str(each).lower()) in TRUTH]
+    return {"anyOf": [{"enum": offered}, _in_any_case(map(str, offered)), *({"const": it} for it in spelt_as_truth)]}
+
+
+def _in_any_case(words: Iterable[str]) -> Schema:
+    """JSON Schema's patterns have no flags."""
+    spelt = ("".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else re.escape(c) for c in word) for word in words)
+    return {"type": "string", "pattern": f"^({'|'.join(spelt)})$"}
+
+
+def _list(item: Schema) -> Schema:
+    return {"type": ["array", "null"], "items": item}
+
+
+def _mapping(properties: dict[str, Schema]) -> Schema:
+    return {"type": ["object", "null"], "properties": properties, "additionalProperties": False}
+
+
+def _described(schema: Schema, description: str, default: object = None) -> Schema:
+    return (
+        schema
+        | ({"description": description} if description else {})
+        | ({} if default is None else {"default": default})
+    )
+
+
+def _as_yaml(value: object) -> object:
+    """None for a default that a scene could not write."""
+    if isinstance(value, Enum):
+        return value.name
+    if isinstance(value, Quaternion):
+        return list(value.eulerAngles)
+    if isinstance(value, list | tuple | Vector2 | Vector3 | Color | Rect):
+        items = [_as_yaml(item) for item in value]
+        return None if None in items else items
+    return value if isinstance(value, int | str) or (isinstance(value, float) and isfinite(value)) else None

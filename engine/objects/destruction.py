@@ -1,0 +1,86 @@
+"""The end of an object or a component, and what is left for those who still refer to it."""
+
+from functools import cache
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from engine.errors import UserError
+
+from engine.objects.hierarchy import detach
+
+if TYPE_CHECKING:
+    from engine.objects.game_object import GameObject
+    from engine.objects.lifecycle import Lifecycle
+
+
+class DestroyedError(UserError, RuntimeError):
+    """An object or a component was used after it was destroyed."""
+
+    def __init__(self, thing: object) -> None:
+        super().__init__(
+            f"{thing!r} has been destroyed. What is destroyed is falsy, so check first, as in `if self.target:`."
+        )
+
+
+def destroy_objects(roots: list["GameObject"]) -> None:
+    """All are still usable in each other's OnDisable and OnDestroy."""
+    doomed: dict[GameObject, None] = {}
+    while True:  # Those callbacks can add children and components.
+        doomed |= dict.fromkeys(member for root in roots for member in root._family())
+        lifecycles = [each._lifecycle for member in doomed for each in member._components]
+        if not say_goodbye(lifecycles):
+            break
+    for member in reversed(doomed):
+        if member:
+            detach(member._transform)
+            for component in member._components:
+                _bury(component._lifecycle)
+            member._components = []
+            member._world.persistent.discard(member)
+            member.__class__ = _remains_of(type(member))
+
+
+def destroy_component(lifecycle: "Lifecycle") -> None:
+    if say_goodbye([lifecycle]) and not lifecycle.destroyed:
+        owner = lifecycle.owner
+        owner._components = [each for each in owner._components if each is not lifecycle.component]
+        _bury(lifecycle)
+
+
+def say_goodbye(lifecycles: list["Lifecycle"]) -> bool:
+    """False if all of them have had their last callbacks already."""
+    leaving = [each for each in lifecycles if not each.leaving]
+    for each in leaving:
+        each.leaving = True
+    for each in leaving:  # First, while what their `finally` blocks use is not yet disposed.
+        each.stop_coroutines()
+    for each in leaving:
+        each.refresh()
+    for each in leaving:
+        if each.awake:
+            each.call("OnDestroy")
+    return bool(leaving)
+
+
+def _bury(lifecycle: "Lifecycle") -> None:
+    lifecycle.destroyed = True
+    lifecycle.invocations.clear()
+    kind = type(lifecycle.component)
+    if kind.__module__.startswith("engine."):  # As in Unity, a script's own attributes stay readable.
+        object.__setattr__(lifecycle.component, "__class__", _remains_of(kind))
+
+
+@cache
+def _remains_of(kind: type) -> Any:
+    """A class to change into, which spares every living object a check on each use."""
+
+    def get(self: object, name: str) -> object:
+        return object.__getattribute__(self, name) if name.startswith("_") else refuse(self)
+
+    def put(self: object, name: str, value: object) -> None:
+        object.__setattr__(self, name, value) if name.startswith("_") else refuse(self)
+
+    def refuse(self: object) -> NoReturn:
+        raise DestroyedError(self)
+
+    members = {"__getattribute__": get, "__setattr__": put, "__iter__": refuse, "__bool__": lambda _: False}
+    return type(kind.__name__, (kind,), {"__slots__": (), **members})
