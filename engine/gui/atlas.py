@@ -12,6 +12,8 @@ from engine.gui.fonts import OVERSAMPLING, Face
 
 REMEMBERED_LINES = 512
 MOST_GLYPHS = 8192
+LARGE_LINE = 48
+"""Above this height, whole pixels space letters well enough, and each needs only one glyph."""
 
 
 class AtlasFull(Exception):
@@ -35,9 +37,10 @@ class Atlas:
     def _line_rows(self, face: Face, line: str) -> NDArray[np.float32]:
         """The shapes of a line whose top left corner is at the origin."""
         glyphs, places, pen = [], [], 0.0
+        steps = 1 if face.line_height > LARGE_LINE else OVERSAMPLING
         for piece, advance in face.advances(line):
             if not piece.isspace():
-                place, nudge = divmod(round(pen * OVERSAMPLING), OVERSAMPLING)
+                place, nudge = divmod(round(pen * steps), steps)
                 if (key := (face, piece, nudge)) not in self._glyphs:
                     self._glyphs[key] = self._add(*key)
                 glyphs.append(self._glyphs[key])

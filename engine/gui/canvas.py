@@ -18,7 +18,7 @@ from engine.gui.atlas import Atlas, AtlasFull
 from engine.maths.color import Color
 from engine.maths.rect import Rect
 
-SMALLEST_ATLAS, LARGEST_ATLAS = 1024, 4096
+SMALLEST_ATLAS, LARGEST_ATLAS = 2048, 4096
 
 _writes_when_drawn: WeakKeyDictionary[Surface, int] = WeakKeyDictionary()
 

@@ -1,6 +1,11 @@
 import os
 import shutil
 import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +13,7 @@ from PIL import Image, ImageGrab
 
 from engine.errors import GraphicsError
 from engine.graphics.device import device
-from engine.graphics.window import Window
+from engine.graphics.window import Window, letterbox, picture_pixel
 
 
 @pytest.fixture(scope="module")
@@ -66,3 +71,100 @@ def test_a_window_is_refused_after_a_windowless_context():
     device()
     with pytest.raises(GraphicsError, match="--headless"):
         Window("late", (8, 8))
+
+
+def test_a_letterboxed_picture_is_centred_and_the_mouse_follows_it():
+    assert letterbox((100, 50), (400, 400)) == (0, 100, 400, 200)
+    assert letterbox((100, 50), (400, 100)) == (100, 0, 200, 100)
+    corners = [picture_pixel(pixel, (100, 50), (400, 400)) for pixel in ((0, 100), (399, 299), (0, 99), (0, 300))]
+    assert corners == [(0, 49), (99, 0), (0, 50), (0, -1)]
+
+
+DRIVER = """
+    import sys
+    from pathlib import Path
+    from engine.graphics.window import Window
+    from engine.loading.scene_file import SceneFile
+    from engine.player import Player, Settings
+
+    window = Window("driven", (80, 60), fixed_picture=sys.argv[1] == "fixed")
+    player = Player(SceneFile(Path("scene.yaml")), Settings(size=(80, 60), headless=False))
+    while not window.was_closed():
+        player._renderer.resize(*window.picture_size)
+        player.step(window.wait_for_next_frame(60))
+        window.show(player.screen)
+"""
+
+WITNESS = """
+    level = 0.0
+    size = None
+    def Update(self):
+        if self.size != (size := (Screen.width, Screen.height, Screen.fullScreen)) and Time.frameCount > 2:
+            self.size = size
+            Debug.Log(size)
+        for key in KeyCode:
+            if Input.GetKeyUp(key) and key is not KeyCode.Mouse0: Debug.Log(f"{key} {Input.mousePosition}")
+        if Input.inputString.isupper(): Debug.Log(Input.inputString)
+        if Input.mouseScrollDelta.y: Debug.Log(f"wheel {Input.mouseScrollDelta.y}")
+        if Input.GetKeyUp("r"): Screen.SetResolution(100, 70)
+    def OnGUI(self):
+        GUI.DrawRect((0, 0, Screen.width, Screen.height), "red")
+        if GUI.Button((0, 0, 40, 20), ""): Debug.Log("clicked")
+        level = GUI.HorizontalSlider((0, 30, 40, 20), self.level, 0, 1)
+        if level == 1 != self.level: Debug.Log("full")
+        self.level = level
+"""
+
+
+@pytest.fixture
+def drive(probe, write, display):
+    """Opens a window. The function that it returns runs xdotool, and waits for the scene to print the given lines."""
+    if not shutil.which("xdotool"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("xdotool is not installed")
+    environment = os.environ | {"DISPLAY": display, "PYTHONPATH": str(Path(__file__).parents[2])}
+    probe(WITNESS)
+
+    with ExitStack() as stack:
+
+        def drive(mode):
+            command = [sys.executable, write("driver.py", DRIVER), mode]
+            process = stack.enter_context(subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True))
+            stack.callback(process.kill)
+            watchdog = threading.Timer(60, process.kill)
+            watchdog.start()
+            stack.callback(watchdog.cancel)
+
+            def do(actions, *lines):
+                words = f"search --onlyvisible --class driver.py {actions}".split()
+                subprocess.run(["xdotool", *words], env=environment, check=True, timeout=60)
+                assert [process.stdout.readline().strip() for _ in lines] == list(lines)
+
+            assert process.stdout.readline() == "(80, 60, False)\n"
+            return do
+
+        yield drive
+
+
+def test_keys_clicks_a_drag_and_a_resize_reach_the_scene(drive):
+    do = drive("following")
+    do("windowmove 0 0 windowfocus --sync mousemove 10 5 click 1", "clicked")
+    do("click 3", "Mouse1 (10.00, 54.00, 0.00)")
+    do("click 4", "wheel 1.0")
+    do("mousemove 10 40 mousedown 1 mousemove 150 110", "full")  # It leaves the window.
+    do("mouseup 1 mousemove 20 10 key --window 0 Left", "LeftArrow (20.00, 49.00, 0.00)")
+    do("keydown --window 0 Shift_L keydown --window 0 q", "Q")
+    do("keyup --window 0 q", "Q (20.00, 49.00, 0.00)")
+    do("keyup --window 0 Shift_L", "LeftShift (20.00, 49.00, 0.00)")
+    do("windowsize 120 90", "(120, 90, False)")
+    do("key --window 0 r", "R (20.00, 79.00, 0.00)", "(100, 70, False)")
+    do("key --window 0 F11", "(160, 120, True)")
+
+
+def test_a_fixed_picture_is_letterboxed(drive, display):
+    do = drive("fixed")
+    do("windowmove 0 0 windowsize 160 60 windowfocus --sync mousemove 45 5")
+    deadline = time.monotonic() + 60
+    while (row := np.asarray(ImageGrab.grab(xdisplay=display))[55, :, 0]).tolist() != [0] * 40 + [255] * 80 + [0] * 40:
+        assert time.monotonic() < deadline, row
+    do("click 1", "clicked")
+    do("click 3", "Mouse1 (5.00, 54.00, 0.00)")
