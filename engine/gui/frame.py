@@ -1,6 +1,5 @@
 """The time in a frame at which GUI calls work."""
 
-from abc import ABC
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,7 +11,6 @@ from engine.gui.canvas import Canvas
 from engine.gui.pointer import Pointer
 from engine.input.devices import this_frame
 from engine.maths.color import Color
-from engine.objects.component import Component
 from engine.objects.world import World
 
 
@@ -20,14 +18,6 @@ from engine.objects.world import World
 class Pass:
     canvas: Canvas
     pointer: Pointer
-
-
-class _HasOnGUI(Component, ABC):
-    """To `isinstance`, any component with that callback."""
-
-    @classmethod
-    def __subclasshook__(cls, kind: type) -> bool:
-        return hasattr(kind, "OnGUI")
 
 
 _passes: list[Pass] = []
@@ -65,8 +55,8 @@ def draw_gui(world: World, screen: RenderTexture) -> None:
     pointer.begin_frame(this_frame(), screen.height)
     with drawing_on(screen, pointer) as canvas:
         canvas.start_afresh()
-        for component in list(world.running(_HasOnGUI)):
-            if (lifecycle := component._lifecycle).running and lifecycle.started:
+        for lifecycle, _ in list(world.listeners("OnGUI")):
+            if lifecycle.running and lifecycle.started:
                 canvas.scale, canvas.tint = 1.0, Color.white
                 lifecycle.call("OnGUI")
     pointer.end_frame()
