@@ -1,7 +1,7 @@
-"""Copies of a mesh that are placed by the rows of a buffer, which the vertex shader reads where it lies."""
+"""Copies of a mesh that are placed by the rows of a buffer, which never leave the GPU."""
 
 import reprlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -25,15 +25,12 @@ BUFFER_UNIT = 1
 
 
 class Table:
-    """`count` rows of `row_length` floats, which last until they are drawn."""
+    """`count` rows of `row_length` floats. It is a copy, as by the draw a worker may have reused the original."""
 
     def __init__(self, buffer: ComputeBuffer | NDArray[Any], row_length: int | None, count: int | None) -> None:
-        self._numbers: Callable[[], Buffer] | NDArray[np.float32]
         if isinstance(buffer, ComputeBuffer):
-            self._numbers = buffer._recorded()
             size, natural = buffer.count * buffer.stride // 4, buffer.stride // 4
         elif isinstance(buffer, np.ndarray):
-            self._numbers = buffer.astype(np.float32, order="C")
             size, natural = buffer.size, buffer.shape[-1] if buffer.ndim > 1 else 1
         else:
             raise TypeError(
@@ -42,7 +39,7 @@ class Table:
             )
         if row_length is None and natural == 1:
             raise ValueError("These numbers have no rows of their own. Say how many belong to each copy: rowLength=4.")
-        self.row_length = natural if row_length is None else row_length
+        self.row_length: int = natural if row_length is None else row_length
         if not isinstance(self.row_length, Integral) or self.row_length < 1:
             raise ValueError(f"rowLength is a whole number of 1 or more, not {self.row_length!r}.")
         rows, left_over = divmod(size, self.row_length)
@@ -51,6 +48,11 @@ class Table:
         self.count = rows if count is None else count
         if not isinstance(self.count, Integral) or not 0 <= self.count <= rows:
             raise ValueError(f"count is a whole number from 0 to {rows}, the rows that there are, not {count!r}.")
+        self._numbers = (
+            buffer.astype(np.float32, order="C")
+            if isinstance(buffer, np.ndarray)
+            else _copy_on_gpu(buffer._live_memory(), 4 * self.count * self.row_length)
+        )
 
     def columns(self, keyword: str, given: Columns, lengths: tuple[int, ...]) -> list[int]:
         if given is None:
@@ -66,8 +68,8 @@ class Table:
     def memory(self) -> Buffer:
         if (floats := self.count * self.row_length) > (most := device().limits.buffer_texels):
             raise ValueError(f"This device draws from {most:,} numbers at once, not {floats:,}. Use several buffers.")
-        if callable(self._numbers):
-            return self._numbers()
+        if isinstance(self._numbers, Buffer):
+            return self._numbers
         memory = Buffer(self._numbers.nbytes)
         memory.write(self._numbers)
         return memory
@@ -99,8 +101,6 @@ class BufferInstances:
         return bool(np.linalg.det(self.shape) < 0)
 
     def bind(self, program: Program) -> None:
-        if device().has_compute:
-            GL.glMemoryBarrier(GL.GL_TEXTURE_FETCH_BARRIER_BIT)
         GL.glActiveTexture(GL.GL_TEXTURE0 + BUFFER_UNIT)
         GL.glBindTexture(GL.GL_TEXTURE_BUFFER, self.table.memory.view("R32F"))
         GL.glUniform1i(program.location("numbers"), BUFFER_UNIT)
@@ -115,6 +115,16 @@ class BufferInstances:
         GL.glUniformMatrix3fv(program.location("shape"), 1, True, self.shape)
         GL.glUniform4f(program.location("shared_color"), *self.color)
         GL.glUniform1f(program.location("shared_unlit"), self.unlit)
+
+
+def _copy_on_gpu(source: Buffer, size: int) -> Buffer:
+    copy = Buffer(size)
+    if device().has_compute:
+        GL.glMemoryBarrier(GL.GL_BUFFER_UPDATE_BARRIER_BIT)  # A dispatch may have written it.
+    GL.glBindBuffer(GL.GL_COPY_READ_BUFFER, source.handle.name)
+    GL.glBindBuffer(GL.GL_COPY_WRITE_BUFFER, copy.handle.name)
+    GL.glCopyBufferSubData(GL.GL_COPY_READ_BUFFER, GL.GL_COPY_WRITE_BUFFER, 0, 0, size)
+    return copy
 
 
 def _padded(columns: list[int], length: int) -> list[int]:

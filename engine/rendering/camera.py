@@ -18,6 +18,7 @@ from engine.maths.vector import Vector3, as_vector, clamp01
 from engine.objects.fields import Range
 from engine.objects.world import World, current_world
 from engine.rendering.settings import Positive, Settings
+from engine.statics import static_property
 
 ClipDistance = Annotated[float, Range(1e-6, 1e9)]
 
@@ -32,14 +33,13 @@ class CameraClearFlags(NamedEnum):
     Nothing = 4
 
 
-class _MainCamera:
-    def __get__(self, instance: object, owner: type) -> "Camera | None":
-        world = current_world()
-        cameras = world.running(Camera)
-        if not any(camera._lifecycle.started for camera in cameras):  # During Awake, some are not running yet.
-            cameras = enabled_cameras(world)
-        named = (camera for camera in cameras if camera.name == "Main Camera")
-        return next(named, None) or next((camera for camera in cameras if camera.targetTexture is None), None)
+def _main_camera() -> "Camera | None":
+    world = current_world()
+    cameras = world.running(Camera)
+    if not any(camera._lifecycle.started for camera in cameras):  # During Awake, some are not running yet.
+        cameras = enabled_cameras(world)
+    named = (camera for camera in cameras if camera.name == "Main Camera")
+    return next(named, None) or next((camera for camera in cameras if camera.targetTexture is None), None)
 
 
 class Camera(Settings):
@@ -69,7 +69,7 @@ class Camera(Settings):
     targetTexture: RenderTexture | None = None
     """It draws there in place of the screen."""
 
-    main = _MainCamera()
+    main = static_property(_main_camera)
 
     @property
     def pixelRect(self) -> Rect:

@@ -43,19 +43,28 @@ class FilePart:
 
 def read_mesh_file(path: Path) -> list[FilePart]:
     """One part for each material at each node."""
-    scene = _open(path)
+    trimesh = _trimesh_for(path)
+    try:
+        parts = _parts(trimesh.load_scene(path, resolver=_resolver(path), process=False), path)
+    except Exception as error:
+        raise UserError(f"{path} could not be read as a mesh ({error}). Export it again.") from None
+    if not parts:
+        raise UserError(f"{path} holds no triangles that can be read. Export it with faces, and uncompressed.")
+    return parts
+
+
+def _parts(scene: Any, path: Path) -> list[FilePart]:
     textures: dict[int, Texture2D] = {}
     parts = []
     for node in scene.graph.nodes_geometry:
         matrix, name = scene.graph[node]
-        if len(getattr(geometry := scene.geometry[name], "faces", ())):
+        geometry = scene.geometry[name]
+        if hasattr(geometry, "faces") and geometry.area > 0:  # Vertices that trimesh cannot unpack are all zero.
             parts.append(_part(geometry, TO_LEFT_HANDED @ matrix, path.suffix.lower() != ".obj", textures))
-    if not parts:
-        raise UserError(f"{path} holds no triangles. Export it with faces, as points and lines are not drawn.")
     return parts
 
 
-def _open(path: Path) -> Any:
+def _trimesh_for(path: Path) -> Any:
     note_file(path)
     if path.suffix.lower() not in SUFFIXES:
         raise UserError(f"{path} is not a {', '.join(SUFFIXES)} file. Export it as one of those.")
@@ -65,8 +74,14 @@ def _open(path: Path) -> Any:
         import trimesh
     except ImportError:
         raise UserError(f"Reading {path} needs trimesh. Run: pip install 'sentis-host[meshes]'") from None
+    return trimesh
 
-    class Companions(trimesh.resolvers.FilePathResolver):
+
+def _resolver(path: Path) -> Any:
+    """Reads the materials, pictures and buffers that the file refers to."""
+    from trimesh.resolvers import FilePathResolver
+
+    class Companions(FilePathResolver):
         def get(self, name: str) -> Any:
             note_file(path.parent / name)
             try:
@@ -75,10 +90,7 @@ def _open(path: Path) -> Any:
                 print(f"warning: {path} refers to {name!r}, which is not in its folder.", file=sys.stderr)
                 raise
 
-    try:
-        return trimesh.load_scene(path, resolver=Companions(str(path)), process=False)
-    except Exception as error:
-        raise UserError(f"{path} could not be read as a mesh ({error}). Export it again, uncompressed.") from None
+    return Companions(str(path))
 
 
 def _part(geometry: Any, matrix: Floats, is_gltf: bool, textures: dict[int, Texture2D]) -> FilePart:
@@ -110,14 +122,13 @@ def _part(geometry: Any, matrix: Floats, is_gltf: bool, textures: dict[int, Text
 
 
 def _finish(material: Any, is_gltf: bool) -> Finish:
-    if material is None or not (is_gltf or material.kwargs):  # trimesh invents one for an OBJ that has only UVs.
+    if material is None or (is_gltf and not hasattr(material, "baseColorFactor")):
         return Finish(np.ones(4))
     if not is_gltf:
         alpha = float(np.ravel(material.kwargs.get("d", 1))[0])
         color = material.diffuse[:3] / 255 if "kd" in material.kwargs else np.ones(3)
-        return Finish(np.append(color, alpha), material.image, blended=alpha < 1)
-    if not hasattr(material, "baseColorFactor"):
-        return Finish(np.ones(4))
+        is_from_file = getattr(material.image, "format", None)  # trimesh invents a grey one for a mesh with only UVs.
+        return Finish(np.append(color, alpha), material.image if is_from_file else None, blended=alpha < 1)
     cutoff = 0.5 if material.alphaCutoff is None else material.alphaCutoff
     return Finish(
         np.ones(4) if material.baseColorFactor is None else material.baseColorFactor / 255,

@@ -2,7 +2,20 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import Atmosphere, Camera, Color, GameObject, Graphics, Light, Mesh, MeshRenderer, MonoBehaviour, Texture2D
+from engine import (
+    Atmosphere,
+    Camera,
+    Color,
+    GameObject,
+    Graphics,
+    Light,
+    LightType,
+    Mesh,
+    MeshRenderer,
+    MonoBehaviour,
+    Texture2D,
+    Vector3,
+)
 from engine import PrimitiveType as Shape
 from engine.graphics.gl import GL
 
@@ -102,6 +115,20 @@ def test_normals_stay_upright_under_uneven_scale(look):
     assert look()[32, 48, 0] == pytest.approx(127.5, abs=1)
 
 
+def test_a_point_light_fades_over_its_range_and_a_spot_keeps_to_its_cone(look):
+    add(Shape.Quad).localScale = (6, 4, 1)
+    lamp = setting(Light)
+    lamp.type, lamp.range, lamp.transform.position = LightType.Point, 2, (0, 0, -1)
+    row = look()[32, :, 0]
+    assert row[48] == pytest.approx(255 * (1 - 1 / 4) ** 2, abs=1)
+    assert row[64] == pytest.approx(255 * (1 - 2 / 4) ** 2 / 2**0.5, abs=4)
+    assert row[78] == 0
+    lamp.type, lamp.spotAngle = LightType.Spot, 60
+    spot = look()[32, :, 0]
+    assert spot[52] == row[52]
+    assert row[58] > spot[58] == 0
+
+
 def test_fog_hides_what_is_far_unless_it_is_unlit(look):
     renderer = add(Shape.Quad).GetComponent(MeshRenderer)
     air = setting(Atmosphere)
@@ -130,13 +157,15 @@ def test_a_mesh_of_ones_own_is_clockwise_and_coloured(look):
         Mesh(corners, [0, 1, 3])
 
 
-def test_all_copies_of_a_mesh_take_one_draw(look, monkeypatch):
-    for _ in range(50):
-        GameObject.CreatePrimitive(Shape.Cube)
+def test_a_thousand_moving_cubes_take_one_draw(look, monkeypatch):
+    cubes = [add(Shape.Cube, color=Color(index / 1000, 0, 0)) for index in range(1000)]
     counts = []
     monkeypatch.setattr(GL, "glDrawElementsInstanced", lambda *arguments: counts.append(arguments[-1]))
-    look()
-    assert counts == [50]
+    for _ in range(2):
+        for cube in cubes:
+            cube.localPosition += Vector3.up
+        look()
+    assert counts == [1000, 1000]
 
 
 def test_effects_run_in_order_past_disabled_and_failed_ones(look):
