@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import UserError
-from engine.graphics.textures import RenderTexture, RenderTextureFormat, Texture
-from engine.watched import note_file
-
 from engine.failures import describe
+from engine.graphics.textures import RenderTexture, RenderTextureFormat, Texture
 from engine.loading.document import Node
 from engine.loading.plain_values import (
     Reader,
@@ -21,6 +19,7 @@ from engine.loading.plain_values import (
     read_int,
 )
 from engine.objects.fields import Range
+from engine.watched import note_file
 
 SIDE = Range(1, 16384)
 SOURCE_OPTIONS: dict[str, Reader] = {
@@ -59,7 +58,7 @@ class Assets:
         path = _noted_path(node)
         return self._once((kind, path), node, f"{kind.__name__}.Load", lambda: kind.Load(path))
 
-    def read_texture(self, kind: type[Texture], node: Node) -> object:
+    def read_texture(self, kind: type, node: Node) -> object:
         """A picture, a folder of them, a video, a webcam or a RenderTexture."""
         keys = node.entries().keys() if node.is_mapping else set[str]()
         is_target = keys.isdisjoint(("path", "webcam")) and not keys.isdisjoint(TARGET_KEYS)
@@ -90,7 +89,7 @@ class Assets:
             raise node.mismatch("either `path` or `webcam`", "Write {path: clip.mp4, loop: false} or {webcam: 0}.")
         options = {name: read(keys[name]) for name, read in SOURCE_OPTIONS.items() if name in keys}
         load: Callable[..., Texture]
-        source: int | Path
+        source: Any
         if "webcam" in keys or (node.is_text and node.text() == "webcam"):
             load = loading.open_webcam
             source = read_in_range(read_int, Range(0), keys["webcam"]) if "webcam" in keys else 0

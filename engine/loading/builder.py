@@ -6,11 +6,8 @@ from pathlib import Path
 from typing import Any, get_args
 
 from engine.errors import UserError
-from engine.graphics.textures import RenderTexture, Texture
-from engine.rendering.camera import Camera
-from engine.rendering.mesh import Mesh
-
 from engine.failures import describe
+from engine.graphics.textures import RenderTexture, Texture
 from engine.loading.assets import Assets
 from engine.loading.document import Node, SceneError, refusing_endless_nesting
 from engine.loading.plain_values import Reader, read_bool, read_existing_path, read_rotation, read_vector
@@ -22,6 +19,8 @@ from engine.objects.fields import field_hints, field_names, has_value
 from engine.objects.game_object import GameObject
 from engine.objects.transform import Transform
 from engine.objects.world import spare_world
+from engine.rendering.camera import Camera
+from engine.rendering.mesh import Mesh
 
 PLACEMENT = {
     "position": ("localPosition", read_vector),

@@ -6,16 +6,16 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from engine.errors import suggest
-from engine.rendering.built_in import BUILT_IN
-from engine.stock import STOCK_BEHAVIOURS
-from engine.watched import note_file
 from yaml import ScalarNode
 
+from engine.errors import suggest
 from engine.failures import describe
 from engine.loading.document import Node, SceneError
 from engine.loading.importing import import_script
 from engine.objects.component import Component
+from engine.rendering.built_in import BUILT_IN
+from engine.stock import STOCK_BEHAVIOURS
+from engine.watched import note_file
 
 
 class Place:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
+
 from engine.errors import UserError, suggest
 from engine.watched import note_file
 

@@ -14,10 +14,9 @@ from types import CodeType, ModuleType
 from typing import Any
 from weakref import WeakValueDictionary
 
+from engine.failures import SCRIPT_PACKAGES
 from engine.stock import STOCK_BEHAVIOURS
 from engine.watched import note_file
-
-from engine.failures import SCRIPT_PACKAGES
 
 NEVER_SIBLINGS = {"engine", "sentis", *sys.stdlib_module_names}
 _package_numbers = count()

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import yaml
-from engine.errors import suggest
 
+from engine.errors import suggest
 from engine.loading.document import Node, SceneError
 from engine.loading.plans import OWN_KEYS, ComponentPlan, ObjectPlan, Scope, Setting
 

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import suggest
-from engine.watched import note_file
-
 from engine.loading.document import Node
 from engine.maths.color import Color
 from engine.maths.quaternion import Quaternion
 from engine.maths.rect import Rect
 from engine.maths.vector import Vector2, Vector3
 from engine.objects.fields import Range
+from engine.watched import note_file
 
 Reader = Callable[[Node], Any]
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engine.errors import suggest
-
 from engine.loading.classes import Classes
 from engine.loading.document import Node, read_document
 from engine.loading.plain_values import read_existing_path, read_int
@@ -126,7 +125,8 @@ class Planner:
             namesakes = [each for each in inherited if each.name.text() == text][mentions[text] :]
             mentions[text] += 1
             if not namesakes:
-                plan.components.append(ComponentPlan(name, scope))
+                known_from = next((each.scope for each in inherited if each.name.text() == text), scope)
+                plan.components.append(ComponentPlan(name, known_from))
             entries = fields.entries(f"`field: value` pairs for {text}") if fields else {}
             component = namesakes[0] if namesakes else plan.components[-1]
             component.fields |= {key: Setting(*entry, scope) for key, entry in entries.items()}

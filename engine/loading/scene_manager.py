@@ -7,10 +7,9 @@ from pathlib import Path
 
 from engine.errors import UserError, suggest
 from engine.idioms import NamedEnum
-from engine.stock import stock_scenes
-
 from engine.loading.scene_file import SceneFile
 from engine.objects.world import World, current_world, spare_world
+from engine.stock import stock_scenes
 
 
 class LoadSceneMode(NamedEnum):

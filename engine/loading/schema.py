@@ -13,9 +13,7 @@ from textwrap import dedent
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from engine.graphics.textures import RenderTexture, RenderTextureFormat, Texture
-from engine.stock import STOCK_BEHAVIOURS
-
+from engine.graphics.textures import RenderTexture, RenderTextureFormat
 from engine.loading.assets import is_texture_source
 from engine.loading.classes import Classes
 from engine.loading.plain_values import TRUTH
@@ -27,6 +25,7 @@ from engine.maths.rect import Rect
 from engine.maths.vector import Vector2, Vector3
 from engine.objects.fields import Range, field_hints
 from engine.objects.unity_object import Object
+from engine.stock import STOCK_BEHAVIOURS
 
 Schema = dict[str, Any]
 
@@ -122,7 +121,7 @@ def _value(hint: Any) -> Schema:
     return TEXT if is_named else {}
 
 
-def _texture(kind: type[Texture]) -> Schema:
+def _texture(kind: type) -> Schema:
     size = dict.fromkeys(("width", "height"), _value(int))
     target = _mapping({**size, "name": TEXT, "format": _value(RenderTextureFormat)})
     options = {"mirror": _value(bool), "loop": _value(bool), "fps": _value(float)}

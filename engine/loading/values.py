@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from engine.errors import UserError
 from engine.graphics.textures import RenderTexture
-
 from engine.loading.assets import Assets, is_texture_source
 from engine.loading.document import Node
 from engine.loading.plain_values import PLAIN_READERS, Reader, read_choice, read_enum, read_in_range, read_tuple

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from engine.idioms import explain_frozen
-
 from engine.maths.vector import clamp01
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import ClassVar, overload
 
 from engine.idioms import explain_frozen
-
 from engine.maths.vector import Triple, Vector3, as_vector, clamp01, vector_from
 
 NEGLIGIBLE = 1e-7

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
-from engine.idioms import explain_frozen
 from numpy.typing import DTypeLike, NDArray
+
+from engine.idioms import explain_frozen
 
 Triple = Iterable[float]
 """A Vector3, or any three numbers."""

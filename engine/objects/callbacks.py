@@ -15,7 +15,6 @@ from inspect import (
 )
 
 from engine.errors import UserError
-
 from engine.objects.component import Component
 from engine.objects.fields import once_per_class
 

@@ -5,9 +5,9 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
+
 from engine.graphics.textures import Texture
 from engine.idioms import Disposable
-
 from engine.objects.component import Component, MonoBehaviour
 from engine.objects.coroutines import Coroutine
 from engine.objects.destruction import destroy_objects

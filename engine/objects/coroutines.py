@@ -6,12 +6,11 @@ from collections.abc import Generator, Iterator
 from inspect import isroutine
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from engine import run_state
 from engine.awaitable import Awaitable, running_loop
 from engine.errors import UserError
 from engine.jobs import JobHandle
 from engine.run_state import Call, FrameLoop
-
-from engine import run_state
 
 if TYPE_CHECKING:
     from engine.objects.lifecycle import Lifecycle

@@ -4,7 +4,6 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from engine.errors import UserError
-
 from engine.objects.hierarchy import detach
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ def destroy_objects(roots: list["GameObject"]) -> None:
                 _bury(component._lifecycle)
             member._components = []
             member._world.persistent.discard(member)
-            member.__class__ = _remains_of(type(member))
+            _turn_to_remains(member)
 
 
 def destroy_component(lifecycle: "Lifecycle") -> None:
@@ -64,9 +63,12 @@ def say_goodbye(lifecycles: list["Lifecycle"]) -> bool:
 def _bury(lifecycle: "Lifecycle") -> None:
     lifecycle.destroyed = True
     lifecycle.invocations.clear()
-    kind = type(lifecycle.component)
-    if kind.__module__.startswith("engine."):  # As in Unity, a script's own attributes stay readable.
-        object.__setattr__(lifecycle.component, "__class__", _remains_of(kind))
+    if type(lifecycle.component).__module__.startswith("engine."):  # As in Unity, a script keeps its own attributes.
+        _turn_to_remains(lifecycle.component)
+
+
+def _turn_to_remains(thing: Any) -> None:
+    object.__setattr__(thing, "__class__", _remains_of(thing.__class__))
 
 
 @cache

@@ -5,8 +5,8 @@ from copy import deepcopy
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-from engine.errors import suggest
 
+from engine.errors import suggest
 from engine.objects.callbacks import check_class
 from engine.objects.component import C, Component
 from engine.objects.destruction import destroy_component

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from engine import run_state
 from engine.awaitable import ROUNDING, as_seconds
 from engine.errors import suggest
 from engine.run_state import Call
-
-from engine import run_state
 
 if TYPE_CHECKING:
     from engine.objects.lifecycle import Lifecycle
@@ -20,7 +19,7 @@ class Invocation:
 
     def __init__(self, owner: "Lifecycle", method: Method, delay: float, period: float | None = None) -> None:
         frames = run_state.current().frame_loop
-        if frames is None or not owner.living_owner()._world.playing:
+        if frames is None or not (owner.living_owner()._world.playing or owner.awake):
             raise RuntimeError("Invoke needs a running scene. Call it in Awake or later.")
         function = getattr(owner.component, method, None) if isinstance(method, str) else method
         if not callable(function):

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from engine.idioms import NamedEnum
 from numpy.typing import NDArray
 
+from engine.idioms import NamedEnum
 from engine.maths.quaternion import Quaternion
 from engine.maths.vector import Triple, Vector3, as_vector, vector_from
 from engine.objects.component import Component

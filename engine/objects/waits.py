@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from engine.awaitable import Awaitable, as_seconds
-from engine.services import Time
-
 from engine.objects.coroutines import Wait
+from engine.services import Time
 
 
 class WaitForSeconds(Wait):

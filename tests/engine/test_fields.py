@@ -102,3 +102,17 @@ def test_files_as_windows_saves_them(probe, play, encoding):
 def test_a_private_annotation_is_never_evaluated(probe, play):
     play(probe("_worker: 'OnlyForTypeCheckers'\nColor: 'Color' = Color.red", "{Color: blue}"))
     assert the_probe().Color == Color.blue
+
+
+def test_textures_and_meshes_are_named_in_several_ways(probe, write, play):
+    Image.new("RGB", (3, 2)).save("sky.png")
+    write("flat.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    body = "shown: list[Texture]\ntarget: RenderTexture\nshapes: list[PrimitiveType | Mesh]"
+    shown = "[{name: map}, sky.png, {path: sky.png}, webcam, {webcam: 0}, {webcam: 1, mirror: true}]"
+    fields = f"{{shown: {shown}, target: {{width: 8, height: 4, name: map}}, shapes: [cube, flat.obj]}}"
+    play(probe(body, fields), frames=0)
+    found = GameObject.Find("Thing").GetComponent("Probe")
+    target, picture, same_picture, webcam, same_webcam, other_webcam = found.shown
+    assert (target, target.width, picture, picture.width) == (found.target, 8, same_picture, 3)
+    assert webcam is same_webcam is not other_webcam
+    assert [type(each).__name__ for each in (webcam, *found.shapes)] == ["WebCamTexture", "PrimitiveType", "Mesh"]

@@ -1,8 +1,14 @@
+import gc
 import sys
+import weakref
 
 import pytest
 
 from engine import GameObject
+from engine.failures import SCRIPT_PACKAGES
+from engine.loading.importing import forget_scripts
+from engine.loading.scene_file import SceneFile
+from engine.player import Player, Settings
 
 SCENE = "objects: [{name: Thing, components: [Spin]}]"
 
@@ -68,3 +74,42 @@ def test_a_folder_beside_a_script_needs_no_init_file_and_hides_no_library(write,
     write("spin.py", f"from numpy import pi\nfrom my_tools.geometry import ORIGIN\n{spin('')}Spin.origin = ORIGIN")
     play(SCENE)
     assert the_spin().origin == "folder"
+
+
+LATE = """
+from engine import MonoBehaviour
+import early
+class Spin(MonoBehaviour):
+    other: "Spin | None" = None
+    def Versions(self):
+        import early as again, late
+        from . import later
+        return again is early, early.VERSION, late.VERSION, later.early is early
+"""
+
+
+def test_forgotten_scripts_are_read_afresh_while_old_objects_go_on(write, play):
+    write("spin.py", LATE)
+    write("late.py", "VERSION = 0")
+    write("later.py", "import early")
+    spins = []
+    for version in (1, 2):
+        write("early.py", f"VERSION = {version}")
+        play(SCENE)
+        spins.append(the_spin())
+        forget_scripts()
+    assert [each.Versions() for each in spins] == [(True, 1, 0, True), (True, 2, 0, True)]
+    assert not [name for name in sys.modules if name.startswith(SCRIPT_PACKAGES)]
+
+
+def test_reloading_lets_go_of_the_old_classes(write):
+    write("spin.py", LATE)
+    write("early.py", "")
+    scene, classes = write("scene.yaml", SCENE), []
+    for _ in range(20):
+        forget_scripts()
+        with Player(SceneFile(scene), Settings()) as player:
+            player.step()
+            classes.append(weakref.ref(type(the_spin())))
+    gc.collect()
+    assert [each() for each in classes[:-1]] == [None] * 19
