@@ -8,6 +8,7 @@ _NAMES_BY_MODULE = {
     "graphics.buffers": ["ComputeBuffer"],
     "graphics.commands": ["CommandBuffer", "Graphics"],
     "graphics.compute_shader": ["ComputeShader"],
+    "graphics.material": ["Material"],
     "graphics.textures": [
         "FilterMode",
         "RenderTexture",
@@ -16,15 +17,23 @@ _NAMES_BY_MODULE = {
         "Texture2D",
         "TextureFormat",
     ],
+    "gui.gui": ["GUI", "ScaleMode", "TextAnchor"],
+    "input.input": ["Input"],
+    "input.keys": ["KeyCode"],
     "jobs": ["IJob", "IJobParallelFor", "JobHandle"],
+    "loading.prefabs": ["Prefab"],
+    "loading.scene_manager": ["LoadSceneMode", "SceneManager"],
     "maths.color": ["Color"],
     "maths.quaternion": ["Quaternion"],
     "maths.rect": ["Rect"],
     "maths.vector": ["Vector2", "Vector3"],
+    "media.video": ["VideoTexture"],
+    "media.webcam": ["WebCamTexture"],
     "objects.component": ["Component", "MonoBehaviour"],
     "objects.coroutines": ["Coroutine"],
     "objects.game_object": ["GameObject"],
     "objects.transform": ["Space", "Transform"],
+    "objects.unity_object": ["Destroy", "DontDestroyOnLoad", "Instantiate", "Object"],
     "objects.waits": [
         "WaitForEndOfFrame",
         "WaitForFixedUpdate",
@@ -33,9 +42,11 @@ _NAMES_BY_MODULE = {
         "WaitUntil",
         "WaitWhile",
     ],
-    "rendering.components": ["Atmosphere", "Camera", "Light", "MeshRenderer"],
+    "rendering.components": ["Atmosphere", "Camera", "CameraClearFlags", "Light", "LightType", "MeshRenderer"],
+    "rendering.flat": ["SpriteRenderer", "TextMesh"],
     "rendering.mesh": ["Mesh"],
     "rendering.primitives": ["PrimitiveType"],
+    "screen": ["Screen"],
     "services": ["Application", "Debug", "Time"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
@@ -46,26 +57,41 @@ if TYPE_CHECKING:
     from engine.graphics.commands import CommandBuffer as CommandBuffer
     from engine.graphics.commands import Graphics as Graphics
     from engine.graphics.compute_shader import ComputeShader as ComputeShader
+    from engine.graphics.material import Material as Material
     from engine.graphics.textures import FilterMode as FilterMode
     from engine.graphics.textures import RenderTexture as RenderTexture
     from engine.graphics.textures import RenderTextureFormat as RenderTextureFormat
     from engine.graphics.textures import Texture as Texture
     from engine.graphics.textures import Texture2D as Texture2D
     from engine.graphics.textures import TextureFormat as TextureFormat
+    from engine.gui.gui import GUI as GUI
+    from engine.gui.gui import ScaleMode as ScaleMode
+    from engine.gui.gui import TextAnchor as TextAnchor
+    from engine.input.input import Input as Input
+    from engine.input.keys import KeyCode as KeyCode
     from engine.jobs import IJob as IJob
     from engine.jobs import IJobParallelFor as IJobParallelFor
     from engine.jobs import JobHandle as JobHandle
+    from engine.loading.prefabs import Prefab as Prefab
+    from engine.loading.scene_manager import LoadSceneMode as LoadSceneMode
+    from engine.loading.scene_manager import SceneManager as SceneManager
     from engine.maths.color import Color as Color
     from engine.maths.quaternion import Quaternion as Quaternion
     from engine.maths.rect import Rect as Rect
     from engine.maths.vector import Vector2 as Vector2
     from engine.maths.vector import Vector3 as Vector3
+    from engine.media.video import VideoTexture as VideoTexture
+    from engine.media.webcam import WebCamTexture as WebCamTexture
     from engine.objects.component import Component as Component
     from engine.objects.component import MonoBehaviour as MonoBehaviour
     from engine.objects.coroutines import Coroutine as Coroutine
     from engine.objects.game_object import GameObject as GameObject
     from engine.objects.transform import Space as Space
     from engine.objects.transform import Transform as Transform
+    from engine.objects.unity_object import Destroy as Destroy
+    from engine.objects.unity_object import DontDestroyOnLoad as DontDestroyOnLoad
+    from engine.objects.unity_object import Instantiate as Instantiate
+    from engine.objects.unity_object import Object as Object
     from engine.objects.waits import WaitForEndOfFrame as WaitForEndOfFrame
     from engine.objects.waits import WaitForFixedUpdate as WaitForFixedUpdate
     from engine.objects.waits import WaitForSeconds as WaitForSeconds
@@ -74,10 +100,15 @@ if TYPE_CHECKING:
     from engine.objects.waits import WaitWhile as WaitWhile
     from engine.rendering.components import Atmosphere as Atmosphere
     from engine.rendering.components import Camera as Camera
+    from engine.rendering.components import CameraClearFlags as CameraClearFlags
     from engine.rendering.components import Light as Light
+    from engine.rendering.components import LightType as LightType
     from engine.rendering.components import MeshRenderer as MeshRenderer
+    from engine.rendering.flat import SpriteRenderer as SpriteRenderer
+    from engine.rendering.flat import TextMesh as TextMesh
     from engine.rendering.mesh import Mesh as Mesh
     from engine.rendering.primitives import PrimitiveType as PrimitiveType
+    from engine.screen import Screen as Screen
     from engine.services import Application as Application
     from engine.services import Debug as Debug
     from engine.services import Time as Time

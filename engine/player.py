@@ -10,9 +10,13 @@ from engine import run_state
 from engine.clock import Clock
 from engine.graphics.device import device_if_open
 from engine.graphics.screen import set_screen
+from engine.gui.frame import draw_gui
 from engine.idioms import Disposable
+from engine.input.devices import begin_input_frame, reset_input
 from engine.jobs import finish_jobs
 from engine.loading.scene_file import SceneFile
+from engine.loading.scene_manager import load_requested_scene
+from engine.media.sources import advance_sources, close_sources
 from engine.objects.world import begin_world
 from engine.rendering.renderer import Renderer
 from engine.run_state import Call, CallQueue, FrameLoop
@@ -28,22 +32,27 @@ class Settings:
     backend: str | None = None
     headless: bool = True
     """The clock is then fixed, the seed is 0 unless given, and an exception in a script ends the run."""
+    recorded: bool = False
+    """The clock is then fixed in a window too, so that the clip is even however long its frames took."""
 
 
 class Player(Disposable):
     """Making one builds the scene, the first step awakens it, and Dispose shuts it down."""
 
-    def __init__(self, scene: SceneFile, settings: Settings) -> None:
+    def __init__(self, scene: SceneFile | None, settings: Settings) -> None:
         self._settings = settings
         seed = 0 if settings.seed is None and settings.headless else settings.seed
-        run_state.reset(forced_backend=settings.backend, seed=seed, fixed_clock=settings.headless)
+        fixed_clock = settings.headless or settings.recorded
+        run_state.reset(forced_backend=settings.backend, seed=seed, fixed_clock=fixed_clock)
         random.seed(seed)
         np.random.seed(seed)
+        reset_input()
         self.world = begin_world()
         self._frames = run_state.current().frame_loop = FrameLoop(self.world.failures.report)
-        self._clock = Clock(self._frames, settings.fps, fixed=settings.headless)
-        scene.build()
-        self._renderer = Renderer(*settings.size or scene.size)
+        self._clock = Clock(self._frames, settings.fps, fixed=fixed_clock)
+        if scene:
+            scene.build()
+        self._renderer = Renderer(*settings.size or (scene.size if scene else (1, 1)))
         self.screen = self._renderer.screen
         set_screen(self.screen)
 
@@ -65,13 +74,18 @@ class Player(Disposable):
         Time.frameCount += 1
         asked_earlier = self._frames.next_frame.waiting()  # What this frame adds waits for the next.
         for phase in (
+            begin_input_frame,
+            lambda: load_requested_scene(self.world),
+            advance_sources,
             self.world.start_new_components,
             self._run_fixed_steps,
             lambda: self.world.broadcast("Update"),
             lambda: self._make_calls(self._frames.next_frame, asked_earlier),
             lambda: self.world.broadcast("LateUpdate"),
             self.world.start_new_components,
+            self.world.finish_destroying,
             lambda: self._renderer.draw(self.world),
+            lambda: draw_gui(self.world, self.screen),
             lambda: self._make_calls(self._frames.end_of_frame),
         ):
             if not self.failed:
@@ -79,6 +93,10 @@ class Player(Disposable):
         if device := device_if_open():
             device.collect()
             device.check(f"draw frame {Time.frameCount}")
+
+    def resize(self, width: int, height: int) -> None:
+        if (width, height) != (self.screen.width, self.screen.height):
+            self._renderer.resize(width, height)
 
     def screenshot(self) -> NDArray[np.uint8]:
         """Height x width x RGBA, top row first."""
@@ -90,6 +108,7 @@ class Player(Disposable):
         if self.world.playing:
             self.world.shut_down()
         finish_jobs()
+        close_sources()
         set_screen(None)
         self._renderer.release()
         begin_world()

@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,17 @@ def test_data():
     if "SENTIS_TEST_DATA" not in os.environ:
         pytest.skip("SENTIS_TEST_DATA is not set")
     return Path(os.environ["SENTIS_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="module")
+def display():
+    """An X screen of exactly the window's size."""
+    if not shutil.which("Xvfb"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Xvfb is not installed")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "160x120x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        yield f":{server.stdout.readline().strip()}"
+        server.terminate()
 
 
 @pytest.fixture(autouse=True)

@@ -35,7 +35,7 @@ class ComputeShader:
     @classmethod
     def Load(cls, path: str | Path) -> "ComputeShader":
         """Reads a file of GLSL."""
-        watched.note_file(Path(path))
+        watched.note_file(Path(path), check=lambda saved: cls.Load(saved)._compile())
         return cls(read_shader(Path(path)), str(path))
 
     @property

@@ -102,6 +102,9 @@ class LiveTexture(Texture):
         if not self._disposed:
             self._refresh()
 
+    def _has_ended(self) -> bool | None:
+        return None
+
     def _end_run(self) -> None:
         self._halt()
         self._was_used = self._did_update = False

@@ -19,6 +19,9 @@ class Source(Protocol):
 
     def _end_run(self) -> None: ...
 
+    def _has_ended(self) -> bool | None:
+        """None for one that never will."""
+
 
 _in_use: WeakKeyDictionary[Source, None] = WeakKeyDictionary()
 _frame_time = 0.0
@@ -35,6 +38,12 @@ def advance_sources() -> None:
         _frame_time = frames.time
     for source in list(_in_use):
         source._begin_frame()
+
+
+def videos_have_ended() -> bool:
+    """Whether some source has an end, and all that do have reached it."""
+    ends = [ended for source in list(_in_use) if (ended := source._has_ended()) is not None]
+    return bool(ends) and all(ends)
 
 
 def close_sources() -> None:

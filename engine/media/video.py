@@ -100,6 +100,9 @@ class VideoTexture(LiveTexture):
     def _poll(self) -> Pixels | None:
         return self._playback.poll()
 
+    def _has_ended(self) -> bool | None:
+        return None if self.loop else self._playback.has_ended
+
     def _halt(self) -> None:
         self._playback.go_to(0, playing=False)
         self._playback.close()

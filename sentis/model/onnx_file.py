@@ -31,7 +31,7 @@ def read_model(source: str | os.PathLike[str] | bytes | BinaryIO) -> Model:
 
 def read_proto(path: Path) -> onnx.ModelProto:
     """The file as it is, whether or not we can run it."""
-    note_file(path)
+    note_file(path, check=read_model)
     with _blamed_on(str(path)):
         if path.suffix.lower() == ".sentis":
             raise ModelError("is in Unity's own format. Load the ONNX file that it was made from.")

@@ -11,6 +11,7 @@ from typing import BinaryIO
 from google.protobuf.message import EncodeError
 from onnx import GraphProto, ModelProto, TypeProto, helper, numpy_helper
 
+from engine.watched import note_own_write
 from sentis.errors import InputError, ModelError
 from sentis.model import protos
 from sentis.model.importer import DEFAULT_DOMAINS
@@ -185,6 +186,7 @@ def _replace_file(path: Path, content: bytes) -> None:
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+        note_own_write(path)
     except OSError as error:
         raise OSError(error.errno, f"{error.strerror or error}, so nothing was saved", str(path)) from None
     finally:

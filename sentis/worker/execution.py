@@ -1,10 +1,14 @@
 """Runs of one model on one backend. Recordings hold this, so it outlasts its worker's Dispose."""
 
+from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from time import perf_counter
 
 from engine import run_state
 from sentis.backends.copying import copy_of
+from sentis.callers import user_line
 from sentis.errors import TensorStateError
 from sentis.ops.graph import Graph
 from sentis.plan.backend import Backend
@@ -24,10 +28,13 @@ class Execution:
     def __init__(self, graph: Graph, backend: Backend) -> None:
         self._graph, self._runner = graph, Runner(backend)
         self._user_of_scratch: object = None
+        file, line = user_line()
+        self._label = f"{Path(file).name}:{line}"
 
     def run(self, inputs: Sequence[Data], outputs: Sequence[Cell]) -> RunReport:
         self._user_of_scratch = None
-        hold(outputs, self._runner.run_model(self._graph, inputs, list(map(storage_of, outputs))))
+        with self._stopwatch():
+            hold(outputs, self._runner.run_model(self._graph, inputs, list(map(storage_of, outputs))))
         return self._runner.report
 
     def pacer(self, budget: float | None) -> Pacer:
@@ -41,7 +48,11 @@ class Execution:
             hold(outputs, (yield from self._runner.stretches(self._graph, list(map(copy_of, inputs)), into)))
 
         self._user_of_scratch = pacer
-        for _ in pacer.pauses(stretches()):
+        pauses = pacer.pauses(stretches())
+        while True:
+            with self._stopwatch():
+                if next(pauses, False) is not None:
+                    break
             yield
             if self._user_of_scratch is not pacer:
                 raise TensorStateError(OVERTAKEN)
@@ -69,6 +80,18 @@ class Execution:
 
     def finish(self) -> None:
         self._runner.backend.finish()
+
+    def _stopwatch(self) -> AbstractContextManager[None]:
+        totals = run_state.current().inference_seconds
+        return nullcontext() if totals is None else self._timed(totals)
+
+    @contextmanager
+    def _timed(self, totals: defaultdict[str, float]) -> Iterator[None]:
+        self.finish()
+        start = perf_counter()
+        yield
+        self.finish()
+        totals[self._label] += perf_counter() - start
 
 
 def idle_stretches(plans: Sequence[Plan]) -> list[Stretch]:

@@ -15,16 +15,7 @@ from engine.errors import GraphicsError
 from engine.graphics.device import device
 from engine.graphics.window import Window, letterbox, picture_pixel
 
-
-@pytest.fixture(scope="module")
-def display():
-    """An X screen of exactly the window's size."""
-    if not shutil.which("Xvfb"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Xvfb is not installed")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "160x120x24", "-nolisten", "tcp", "-noreset"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        yield f":{server.stdout.readline().strip()}"
-        server.terminate()
+RUN_SCENE = Path(__file__).parents[2] / "run_scene.py"
 
 
 def test_the_x_screen_shows_the_frame(probe, write, launch, play, display):
@@ -80,21 +71,6 @@ def test_a_letterboxed_picture_is_centred_and_the_mouse_follows_it():
     assert corners == [(0, 49), (99, 0), (0, 50), (0, -1)]
 
 
-DRIVER = """
-    import sys
-    from pathlib import Path
-    from engine.graphics.window import Window
-    from engine.loading.scene_file import SceneFile
-    from engine.player import Player, Settings
-
-    window = Window("driven", (80, 60), fixed_picture=sys.argv[1] == "fixed")
-    player = Player(SceneFile(Path("scene.yaml")), Settings(size=(80, 60), headless=False))
-    while not window.was_closed():
-        player._renderer.resize(*window.picture_size)
-        player.step(window.wait_for_next_frame(60))
-        window.show(player.screen)
-"""
-
 WITNESS = """
     level = 0.0
     size = None
@@ -117,17 +93,17 @@ WITNESS = """
 
 
 @pytest.fixture
-def drive(probe, write, display):
+def drive(probe, display):
     """Opens a window. The function that it returns runs xdotool, and waits for the scene to print the given lines."""
     if not shutil.which("xdotool"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("xdotool is not installed")
-    environment = os.environ | {"DISPLAY": display, "PYTHONPATH": str(Path(__file__).parents[2])}
+    environment = os.environ | {"DISPLAY": display}
     probe(WITNESS)
 
     with ExitStack() as stack:
 
-        def drive(mode):
-            command = [sys.executable, write("driver.py", DRIVER), mode]
+        def drive(*flags):
+            command = [sys.executable, RUN_SCENE, "scene.yaml", "--size", "80x60", *flags]
             process = stack.enter_context(subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True))
             stack.callback(process.kill)
             watchdog = threading.Timer(60, process.kill)
@@ -135,7 +111,7 @@ def drive(probe, write, display):
             stack.callback(watchdog.cancel)
 
             def do(actions, *lines):
-                words = f"search --onlyvisible --class driver.py {actions}".split()
+                words = f"search --onlyvisible --class run_scene.py {actions}".split()
                 subprocess.run(["xdotool", *words], env=environment, check=True, timeout=60)
                 assert [process.stdout.readline().strip() for _ in lines] == list(lines)
 
@@ -146,7 +122,7 @@ def drive(probe, write, display):
 
 
 def test_keys_clicks_a_drag_and_a_resize_reach_the_scene(drive):
-    do = drive("following")
+    do = drive()
     do("windowmove 0 0 windowfocus --sync mousemove 10 5 click 1", "clicked")
     do("click 3", "Mouse1 (10.00, 54.00, 0.00)")
     do("click 4", "wheel 1.0")
@@ -161,7 +137,7 @@ def test_keys_clicks_a_drag_and_a_resize_reach_the_scene(drive):
 
 
 def test_a_fixed_picture_is_letterboxed(drive, display):
-    do = drive("fixed")
+    do = drive("--record", "frames")
     do("windowmove 0 0 windowsize 160 60 windowfocus --sync mousemove 45 5")
     deadline = time.monotonic() + 60
     while (row := np.asarray(ImageGrab.grab(xdisplay=display))[55, :, 0]).tolist() != [0] * 40 + [255] * 80 + [0] * 40:

@@ -1,0 +1,89 @@
+"""A scene in a window, which starts again whenever one of its files is saved."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from engine import watched
+from engine.checking import check_scene
+from engine.errors import UserError
+from engine.graphics.window import Window
+from engine.input.input import Input
+from engine.input.keys import KeyCode
+from engine.live.overlay import Overlay
+from engine.live.watcher import Watcher
+from engine.loading.importing import forget_scripts
+from engine.loading.scene_file import SceneFile
+from engine.player import Player, Settings
+from engine.screenshots import save_screenshot, unused_screenshot_path
+from engine.session import Session
+
+STATISTICS_KEY, RELOAD_KEY, SCREENSHOT_KEY = KeyCode.F3, KeyCode.F5, KeyCode.F12
+
+
+class WindowSession(Session):
+    def __init__(self, scene: SceneFile, settings: Settings, *, full_screen: bool, reloads: bool) -> None:
+        size = settings.size or scene.size
+        self._window = Window(scene.path.stem, size, full_screen=full_screen, fixed_picture=settings.recorded)
+        super().__init__(scene, settings)
+        self._scene, self._overlay = scene, Overlay()
+        self._watcher = Watcher() if reloads else None
+        self._untaken: list[Path] = []
+        """The files saved since the running version was loaded."""
+
+    def is_over(self) -> bool:
+        return super().is_over() or self._window.was_closed()
+
+    def step(self) -> None:
+        elapsed = self._window.wait_for_next_frame(self.settings.fps)
+        saved = self._watcher.saved_files() if self._watcher else []
+        if saved or Input.GetKeyDown(RELOAD_KEY):
+            self._untaken = list(dict.fromkeys([*self._untaken, *saved]))
+            self._reload(saved)
+        self.player.resize(*self._window.picture_size)
+        with self._overlay.statistics.timing_frame():
+            self.player.step(None if self.settings.recorded else elapsed)
+        if Input.GetKeyDown(STATISTICS_KEY):
+            self._overlay.statistics.toggle()
+        if Input.GetKeyDown(SCREENSHOT_KEY):
+            self._save_screenshot()
+        self._window.show(self._overlay.over(self.player.screen, list(map(str, self.player.world.failures.errors))))
+
+    def _reload(self, saved: Sequence[Path]) -> None:
+        """The running version stops only once the new one is known to load."""
+        forget_scripts()
+        try:
+            check_scene(self._read_again())
+            watched.check_again(self._untaken)
+        except UserError as error:
+            self._refuse(error)
+            return
+        self.player.Dispose()
+        self._overlay.clear_errors()
+        self._untaken = []
+        watched.keep_only_scripts()
+        try:
+            self.player = Player(self._read_again(), self.settings)
+        except UserError as error:  # It was saved again just now.
+            self.player = Player(None, self.settings)
+            self._refuse(error)
+        else:
+            self._overlay.announce(f"Reloaded {', '.join(path.name for path in saved) or self._scene.path.name}")
+
+    def _read_again(self) -> SceneFile:
+        return SceneFile(self._scene.path, self._scene.overrides)
+
+    def _refuse(self, error: UserError) -> None:
+        if str(error) != self._overlay.load_error:
+            print(error, file=sys.stderr, flush=True)
+        self._overlay.load_error = str(error)
+        for folder in {path.parent for path in watched.stamps if path.is_file()}:
+            watched.note_file(folder)  # The fix may be a new file.
+
+    def _save_screenshot(self) -> None:
+        path = unused_screenshot_path(self._scene.path)
+        try:
+            save_screenshot(self.player.screenshot(), path)
+            self._overlay.announce(f"Saved {path.resolve()}")
+        except UserError as error:
+            self._overlay.announce(str(error))

@@ -1,0 +1,20 @@
+"""A scene that plays with no window."""
+
+from engine.idioms import Disposable
+from engine.loading.scene_file import SceneFile
+from engine.player import Player, Settings
+
+
+class Session(Disposable):
+    def __init__(self, scene: SceneFile, settings: Settings) -> None:
+        self.settings = settings
+        self.player = Player(scene, settings)
+
+    def is_over(self) -> bool:
+        return self.player.finished
+
+    def step(self) -> None:
+        self.player.step()
+
+    def Dispose(self) -> None:
+        self.player.Dispose()
