@@ -22,6 +22,8 @@ class Roster(Generic[T]):
         self._running, self._entry_for = running, entry_for
         self._ranks: list[Rank] = []
         self._entries: list[T] = []
+        self.members: list[Lifecycle] = []
+        """Whose the latest `entries` are, in the same order."""
         self._changed: set[Rank] | None = None
         """None when it must be made anew."""
 
@@ -44,6 +46,7 @@ class Roster(Generic[T]):
         found = {rank: entry for rank, each in self._running.items() if (entry := self._entry_for(each)) is not None}
         self._ranks = sorted(found)
         self._entries = [found[rank] for rank in self._ranks]
+        self.members = [self._running[rank] for rank in self._ranks]
 
     def _mend(self, changed: set[Rank]) -> None:
         handed_out = self._entries
@@ -51,7 +54,10 @@ class Roster(Generic[T]):
             entry = self._entry_for(self._running[rank]) if rank in self._running else None
             start = bisect_left(self._ranks, rank)
             stop = start + (self._ranks[start : start + 1] == [rank])
-            if entry is not None or stop > start:
-                if self._entries is handed_out:
-                    self._entries = handed_out.copy()
-                self._ranks[start:stop], self._entries[start:stop] = ([], []) if entry is None else ([rank], [entry])
+            if self._entries is handed_out and (entry is not None or stop > start):
+                self._entries, self.members = handed_out.copy(), self.members.copy()
+            del self._ranks[start:stop], self._entries[start:stop], self.members[start:stop]
+            if entry is not None:
+                self._ranks.insert(start, rank)
+                self._entries.insert(start, entry)
+                self.members.insert(start, self._running[rank])

@@ -36,6 +36,7 @@ class World:
         """The objects that outlive their scene."""
         self._running: dict[Rank, Lifecycle] = {}
         self._unstarted: set[Lifecycle] = set()
+        self._stops = 0
         self._rosters: dict[str | type, Roster[Any]] = {}
         """By callback, and by class of component."""
         self._destructions: list[tuple[float, int, Callable[[], None]]] = []
@@ -50,6 +51,7 @@ class World:
     def delist(self, lifecycle: "Lifecycle") -> None:
         del self._running[lifecycle.rank]
         self._unstarted.discard(lifecycle)
+        self._stops += 1
         for roster in self._rosters.values():
             roster.note(lifecycle.rank)
 
@@ -67,11 +69,7 @@ class World:
 
     def listeners(self, callback: str) -> list[tuple["Lifecycle", Callable[[], object]]]:
         """The running components that have this callback."""
-        if callback not in self._rosters:
-            self._rosters[callback] = Roster(
-                self._running, lambda each: (each, method) if (method := each.method(callback)) else None
-            )
-        return self._rosters[callback].entries()
+        return list(zip(*self._listening(callback), strict=True))
 
     def awaken(self) -> None:
         self.playing = True
@@ -86,13 +84,16 @@ class World:
 
     def broadcast(self, callback: str) -> None:
         self.start_new_components()
-        for lifecycle, method in self.listeners(callback):
-            if lifecycle.running:
+        lifecycles, methods = self._listening(callback)
+        stops = self._stops
+        for index, method in enumerate(methods):
+            # Looking at each lifecycle would cost more than an empty callback, so that waits until one has stopped.
+            if self._stops == stops or lifecycles[index].running:
                 try:
                     if (result := method()) is not None:
-                        lifecycle.carry_on(callback, result)
+                        lifecycles[index].carry_on(callback, result)
                 except (Exception, SystemExit) as error:
-                    lifecycle.fail(callback, error)
+                    lifecycles[index].fail(callback, error)
 
     def put_off(self, destroy: Callable[[], None], delay: float) -> None:
         heappush(self._destructions, (_now() + delay if delay > 0 else 0.0, next(serials), destroy))
@@ -131,6 +132,12 @@ class World:
                 lifecycle.call("OnApplicationQuit")
         self.playing = False
         say_goodbye(self._lifecycles())
+
+    def _listening(self, callback: str) -> tuple[list["Lifecycle"], list[Callable[[], object]]]:
+        if callback not in self._rosters:
+            self._rosters[callback] = Roster(self._running, lambda each: each.method(callback) or None)
+        methods = self._rosters[callback].entries()
+        return self._rosters[callback].members, methods
 
     def _lifecycles(self) -> list["Lifecycle"]:
         return [component._lifecycle for owner in self.objects() for component in owner._components]

@@ -340,3 +340,16 @@ def test_siblings_and_vectors():
     assert turned.eulerAngles.y == pytest.approx(30)
     parent.transform.DetachChildren()
     assert (a.root, parent.transform.childCount) == (a, 0)
+
+
+@pytest.mark.parametrize("component", ["MeshRenderer: {color: red}", "SpriteRenderer", "TextMesh: {text: Hi}"])
+def test_a_copy_looks_the_same_until_it_is_destroyed(play, component):
+    camera = "{position: [0, 0, -2], components: [Camera]}"
+    player = play(f"window: {{width: 32, height: 32}}\nobjects: [{camera}, {{name: A, components: [{component}]}}]")
+    pictures, original = [player.screenshot().copy()], GameObject.Find("A")
+    for doomed in (original, Instantiate(original)):
+        Destroy(doomed)
+        player.step()
+        pictures.append(player.screenshot().copy())
+    np.testing.assert_array_equal(pictures[0], pictures[1])
+    assert pictures[2].std(axis=(0, 1)).max() == 0 < pictures[1].std(axis=(0, 1)).max()
