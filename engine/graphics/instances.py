@@ -45,10 +45,10 @@ class Table:
         rows, left_over = divmod(size, self.row_length)
         if count is None and left_over:
             raise ValueError(f"{size} numbers do not make rows of {self.row_length}. Correct rowLength, or give count.")
-        self.count = rows if count is None else count
+        self.count: int = rows if count is None else count
         if not isinstance(self.count, Integral) or not 0 <= self.count <= rows:
             raise ValueError(f"count is a whole number from 0 to {rows}, the rows that there are, not {count!r}.")
-        self._numbers = (
+        self._numbers: Buffer | NDArray[np.float32] = (
             buffer.astype(np.float32, order="C")
             if isinstance(buffer, np.ndarray)
             else _copy_on_gpu(buffer._live_memory(), 4 * self.count * self.row_length)

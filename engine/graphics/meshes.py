@@ -147,7 +147,7 @@ def _set_state(*, blended: bool, culled: bool) -> None:
 def _bind_picture(program: Program, look: Look, surface: Surface, mode: FilterMode) -> None:
     """It repeats only along an axis whose UVs leave 0..1, so that a picture shown once has clean edges."""
     bounds = look.part.uv_bounds * look.uv_transform[:2] + look.uv_transform[2:]
-    repeats = (abs(bounds - 0.5) > 0.5001).any(axis=0).tolist()
+    repeats = [bool(abs(along - 0.5).max() > 0.5001) for along in bounds.T]
     smooth = mode is FilterMode.Bilinear
     if smooth:
         surface.refresh_mipmaps()

@@ -85,7 +85,7 @@ def _world_matrices(owners: Sequence[MeshRenderer | Flat]) -> NDArray[np.float64
     numbers: list[float] = []
     parents: dict[Transform | None, int] = {}
     for each in owners:
-        transform = each.transform
+        transform = each._lifecycle.owner.transform
         at, turn, size = transform._position, transform._rotation, transform._scale
         parent = parents.setdefault(transform._parent, len(parents))
         numbers += (at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w, size.x, size.y, size.z, parent)
@@ -96,5 +96,5 @@ def _world_matrices(owners: Sequence[MeshRenderer | Flat]) -> NDArray[np.float64
     turned_axes = np.eye(3) + w * twice + np.cross(axis, twice)
     local[:, :3, :3] = turned_axes.swapaxes(1, 2) * table[:, None, 7:10]
     local[:, :3, 3] = table[:, :3]
-    above = np.array([parent._matrix() if parent else np.eye(4) for parent in parents])
-    return np.matmul(above[table[:, 10].astype(int)], local)
+    above: NDArray[np.float64] = np.array([parent._matrix() if parent else np.eye(4) for parent in parents])
+    return above.take(table[:, 10].astype(int), axis=0) @ local

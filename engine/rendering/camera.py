@@ -38,14 +38,14 @@ def _main_camera() -> "Camera | None":
     cameras = world.running(Camera)
     if not any(camera._lifecycle.started for camera in cameras):  # During Awake, some are not running yet.
         cameras = enabled_cameras(world)
-    named = (camera for camera in cameras if camera.name == "Main Camera")
+    named = (camera for camera in cameras if camera.gameObject.tag == "MainCamera" or camera.name == "Main Camera")
     return next(named, None) or next((camera for camera in cameras if camera.targetTexture is None), None)
 
 
 class Camera(Settings):
     """Looks along its z axis. Its picture passes through the OnRenderImage of each script beside it.
 
-    `Camera.main` is the enabled one on an object called "Main Camera", or else the first that draws to the screen.
+    `Camera.main` is the enabled one tagged "MainCamera" or called "Main Camera", or else the first on the screen.
     Screen points are pixels and viewport points run from 0 to 1, both from the bottom left. The z of either is the
     distance in front of the camera.
     """
@@ -144,7 +144,8 @@ class Camera(Settings):
             depth = [(0, 0, 2 / (far - near), -(far + near) / (far - near)), (0, 0, 0, 1)]
         else:
             depth = [(0, 0, (far + near) / (far - near), -2 * far * near / (far - near)), (0, 0, 1, 0)]
-        return np.array([(zoom / self.aspect, 0, 0, 0), (0, zoom, 0, 0), *depth], float) @ view
+        projection: NDArray[np.float64] = np.array([(zoom / self.aspect, 0, 0, 0), (0, zoom, 0, 0), *depth])
+        return projection @ view
 
 
 def enabled_cameras(world: World) -> list[Camera]:

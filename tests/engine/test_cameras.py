@@ -111,7 +111,10 @@ def test_the_main_camera(studio):
     assert Camera.main.name == "Main Camera"
     studio.camera.enabled = False
     assert Camera.main is other
-    other.enabled = False
+    tagged = studio.add(Camera)
+    tagged.gameObject.tag = "MainCamera"
+    assert Camera.main is tagged
+    other.enabled = tagged.enabled = False
     assert Camera.main is None
 
 
