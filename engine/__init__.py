@@ -33,7 +33,15 @@ _NAMES_BY_MODULE = {
     "objects.coroutines": ["Coroutine"],
     "objects.game_object": ["GameObject"],
     "objects.transform": ["Space", "Transform"],
-    "objects.unity_object": ["Destroy", "DontDestroyOnLoad", "Instantiate", "Object"],
+    "objects.unity_object": [
+        "Destroy",
+        "DestroyImmediate",
+        "DontDestroyOnLoad",
+        "FindObjectOfType",
+        "FindObjectsByType",
+        "Instantiate",
+        "Object",
+    ],
     "objects.waits": [
         "WaitForEndOfFrame",
         "WaitForFixedUpdate",
@@ -89,7 +97,10 @@ if TYPE_CHECKING:
     from engine.objects.transform import Space as Space
     from engine.objects.transform import Transform as Transform
     from engine.objects.unity_object import Destroy as Destroy
+    from engine.objects.unity_object import DestroyImmediate as DestroyImmediate
     from engine.objects.unity_object import DontDestroyOnLoad as DontDestroyOnLoad
+    from engine.objects.unity_object import FindObjectOfType as FindObjectOfType
+    from engine.objects.unity_object import FindObjectsByType as FindObjectsByType
     from engine.objects.unity_object import Instantiate as Instantiate
     from engine.objects.unity_object import Object as Object
     from engine.objects.waits import WaitForEndOfFrame as WaitForEndOfFrame

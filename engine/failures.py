@@ -22,6 +22,7 @@ class Failures:
 
     def __init__(self) -> None:
         self.errors: list[Exception] = []
+        self.messages: list[str] = []
         self._seen: set[tuple[type, str]] = set()
 
     def report(
@@ -32,7 +33,7 @@ class Failures:
         if key not in self._seen:
             self._seen.add(key)
             self.errors.append(error)
-            message = describe(error, place, called)
+            self.messages.append(message := describe(error, place, called))
             _say(f"  After that, {message.splitlines()[0]}" if knock_on else message)
 
     def report_mistake(self, error: UserError) -> None:
@@ -40,6 +41,7 @@ class Failures:
         if (key := (type(error), str(error))) not in self._seen:
             self._seen.add(key)
             self.errors.append(error.with_traceback(None))
+            self.messages.append(str(error))
             _say(str(error))
 
 

@@ -87,6 +87,7 @@ class Player(Disposable):
             lambda: self._renderer.draw(self.world),
             lambda: draw_gui(self.world, self.screen),
             lambda: self._make_calls(self._frames.end_of_frame),
+            self.world.finish_destroying,
         ):
             if not self.failed:
                 phase()
