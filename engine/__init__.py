@@ -50,7 +50,8 @@ _NAMES_BY_MODULE = {
         "WaitUntil",
         "WaitWhile",
     ],
-    "rendering.components": ["Atmosphere", "Camera", "CameraClearFlags", "Light", "LightType", "MeshRenderer"],
+    "rendering.camera": ["Camera", "CameraClearFlags"],
+    "rendering.components": ["Atmosphere", "Light", "LightType", "MeshRenderer"],
     "rendering.flat": ["SpriteRenderer", "TextMesh"],
     "rendering.mesh": ["Mesh"],
     "rendering.primitives": ["PrimitiveType"],
@@ -109,9 +110,9 @@ if TYPE_CHECKING:
     from engine.objects.waits import WaitForSecondsRealtime as WaitForSecondsRealtime
     from engine.objects.waits import WaitUntil as WaitUntil
     from engine.objects.waits import WaitWhile as WaitWhile
+    from engine.rendering.camera import Camera as Camera
+    from engine.rendering.camera import CameraClearFlags as CameraClearFlags
     from engine.rendering.components import Atmosphere as Atmosphere
-    from engine.rendering.components import Camera as Camera
-    from engine.rendering.components import CameraClearFlags as CameraClearFlags
     from engine.rendering.components import Light as Light
     from engine.rendering.components import LightType as LightType
     from engine.rendering.components import MeshRenderer as MeshRenderer

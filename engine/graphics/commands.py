@@ -221,6 +221,8 @@ class Graphics:
 
     @staticmethod
     def ExecuteCommandBuffer(commands: CommandBuffer) -> None:
+        if not isinstance(commands, CommandBuffer):
+            raise TypeError(f"ExecuteCommandBuffer takes a CommandBuffer, not {commands!r}.")
         for call in commands._live_calls():
             call()
 

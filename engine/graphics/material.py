@@ -17,6 +17,7 @@ from engine.graphics.shader_source import ShaderSource, read_shader
 from engine.graphics.surface import Surface
 from engine.graphics.textures import Texture
 from engine.graphics.uniforms import Uniform, Uniforms
+from engine.watched import note_file
 
 MAIN_TEXTURE = "_MainTex"
 BUILT_IN_TYPES = {MAIN_TEXTURE: "sampler2D", "_MainTex_TexelSize": "vec4", "_ScreenParams": "vec4", "_Time": "vec4"}
@@ -42,6 +43,7 @@ class Material:
     @classmethod
     def Load(cls, path: str | Path) -> "Material":
         """Reads a file of GLSL."""
+        note_file(Path(path), check=lambda saved: cls.Load(saved)._compile())
         return cls(read_shader(Path(path)), str(path))
 
     @property

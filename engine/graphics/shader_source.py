@@ -7,7 +7,6 @@ from pathlib import Path
 
 from engine.errors import GraphicsError, UserError
 from engine.graphics.programs import BuildError, Program
-from engine.watched import note_file
 
 COMMENT = re.compile(r"//(?:\\\n|[^\n])*|/\*.*?\*/", re.DOTALL)
 VERSION = re.compile(r"^[ \t]*#[ \t]*version\b.*", re.MULTILINE)
@@ -25,7 +24,6 @@ class ShaderError(GraphicsError):
 
 
 def read_shader(path: Path) -> str:
-    note_file(path)
     try:
         content = path.read_bytes()
     except OSError as error:

@@ -7,8 +7,6 @@ from engine.idioms import NamedEnum
 from engine.maths.color import Color
 from engine.maths.vector import Vector2
 from engine.objects.fields import Range
-from engine.rendering.camera import Camera as Camera
-from engine.rendering.camera import CameraClearFlags as CameraClearFlags
 from engine.rendering.mesh import Mesh
 from engine.rendering.primitives import PrimitiveType
 from engine.rendering.settings import NotNegative, Positive, Settings

@@ -43,6 +43,8 @@ class Settings(Component):
                 raise TypeError(f"{kind.__name__}.{name} is {expected}, not {value!r}.")
             if isinstance(value, Texture):
                 check_holds_colours(value, f"{kind.__name__}.{name} takes")
+        elif _is_built_in(kind) and name == "tag":
+            raise AttributeError(f"A tag belongs to the object. Set the {kind.__name__}'s gameObject.tag.")
         elif _is_built_in(kind) and not name.startswith("_") and not hasattr(kind, name):
             raise AttributeError(f"{kind.__name__} has no field {name!r}. {suggest(name, field_names(kind))}")
         super().__setattr__(name, value)
