@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from landscapes import draw_landscape
-from network import CELL_MARGIN, MARGIN
 from PIL import Image
 from skimage import data
-from teacher import paint
-from textures import CELL_SIZE, brush_weight_cells, cells_to_pixels
 from torch import Tensor
+
+from tools.ink_wash.landscapes import draw_landscape
+from tools.ink_wash.network import CELL_MARGIN, MARGIN
+from tools.ink_wash.teacher import paint
+from tools.ink_wash.textures import CELL_SIZE, brush_weight_cells, cells_to_pixels
 
 # All four photographs are CC0 or public domain; docs/models.md credits them.
 TRAINING_PHOTOS = (data.astronaut, data.coffee, data.rocket)

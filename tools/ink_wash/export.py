@@ -4,11 +4,12 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from network import CELL_MARGIN, LEAK, MARGIN, OUTPUT_MARGIN, InkWash
 from onnx import TensorProto, helper, numpy_helper
-from textures import CELL_SIZE
 from torch import Tensor, nn
 from torch.nn import functional
+
+from tools.ink_wash.network import CELL_MARGIN, LEAK, MARGIN, OUTPUT_MARGIN, InkWash
+from tools.ink_wash.textures import CELL_SIZE
 
 CHECKED_SIZES = ((1, 1), (5, 7), (2, 403), (451, 300), (640, 360))
 

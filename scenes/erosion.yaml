@@ -1,0 +1,30 @@
+# A model too heavy for one frame carves valleys in a hill, a slice of it each frame. The heights that it gives are
+# read back without waiting, and become the mesh.
+version: 1
+window: {width: 640, height: 360}
+scripts: [../behaviours/gallery]
+objects:
+  - name: Morning Light
+    rotation: [32, 55, 0]
+    components:
+      - Light: {color: "#ffe8c4", intensity: 0.85}
+      - Atmosphere: {ambientLight: "#5c6c94", fogColor: &sky "#cfe3f2", fogStartDistance: 2.7, fogDensity: 0.4}
+
+  - name: Main Camera
+    position: [-0.14, 1.05, -2.15]
+    rotation: [26, 0, 0]
+    components:
+      - Camera: {backgroundColor: *sky, fieldOfView: 34}
+      - Caption: {title: A heavy model spread over frames, hint: Space runs it in one frame instead.}
+
+  - name: Lake
+    position: [0, -0.004, 0]
+    scale: [8, 1, 8]
+    components:
+      - MeshRenderer: {mesh: Plane, color: [0.2, 0.6, 0.8]}
+
+  - name: Mountain
+    components:
+      - Spin: {degreesPerSecond: [0, 14, 0]}
+      - Mountain
+      - Erosion: {mountain: Mountain, modelAsset: models/erosion.onnx}
