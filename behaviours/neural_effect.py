@@ -1,25 +1,47 @@
-from engine import MonoBehaviour, RenderTexture
-from sentis import BackendType, ModelAsset, ModelLoader, Tensor, TensorShape, TextureConverter, Worker
+from collections.abc import Callable
+from typing import ClassVar, Literal
+
+from behaviours._neural.base import NeuralBehaviour, check_range, output_named
+from behaviours._neural.picture_output import MOST_CHANNELS, Finisher, extremes, no_picture, planes_of
+from engine import Color, RenderTexture
+from sentis import Channel, DataType, Functional, FunctionalTensor, Model, TensorLayout, TextureConverter
 
 
-class NeuralEffect(MonoBehaviour):
-    """Passes the camera's picture through a model that takes and gives [1, 3, height, width] RGB from 0 to 1."""
+class NeuralEffect(NeuralBehaviour):
+    """Passes the camera's picture through a model that gives a picture back. One channel shows as grey."""
 
-    modelAsset: ModelAsset
-    backend: BackendType = BackendType.GPUCompute
+    outputRange: Literal["Auto"] | tuple[float, float] | None = None
+    """What black and white are in the output. Auto takes each frame's extremes; by default it is as in the input."""
 
-    def OnEnable(self) -> None:
-        self._worker = Worker(ModelLoader.Load(self.modelAsset), self.backend)
-        self._frame: Tensor[float] | None = None
+    _finest_step: ClassVar[int] = 1
 
-    def OnRenderImage(self, source: RenderTexture, destination: RenderTexture) -> None:
-        if self._frame is None:
-            self._frame = Tensor[float](TensorShape(1, 3, source.height, source.width))
-        TextureConverter.ToTensor(source, self._frame)
-        self._worker.Schedule(self._frame)
-        TextureConverter.RenderToTexture(self._worker.PeekOutput(), destination)
+    def _set_up(self, model: Model, on_disable: Callable[[Callable[[], None]], object]) -> None:
+        check_range("outputRange", self.outputRange)
+        self._output_name = output_named(model, self.outputName or model.outputs[0].name)
+        self._finisher = Finisher(_drawable)
+        on_disable(self._finisher.close)
 
-    def OnDisable(self) -> None:
-        self._worker.Dispose()
-        if self._frame is not None:
-            self._frame.Dispose()
+    def _render_picture(self, source: RenderTexture, destination: RenderTexture) -> None:
+        self._run_model(source)
+        output = self._worker.PeekOutput(self._output_name)
+        layout, channels = planes_of(output, self._picture_input.layout)
+        if channels > MOST_CHANNELS:
+            raise no_picture(output)
+        stretches = self.outputRange == "Auto"
+        if stretches or output.shape.rank != 4 or output.dataType is not DataType.Float:
+            output, layout = self._finisher.run(output, layout, self._worker.backendType, stretches), TensorLayout.NCHW
+        decoding = self._encoding().SetTensorLayout(layout).SetFillColor(Color.black)
+        if self.outputRange is not None:
+            decoding.SetValueRange(*(0, 1) if self.outputRange == "Auto" else self.outputRange)
+            decoding.SetNormalization(0, 1)
+        if channels == 1:
+            decoding = decoding.SetBroadcastChannels(True).SetChannelColorMask(Channel.A, True, 1)
+        TextureConverter.RenderToTexture(output, destination, decoding)
+
+
+def _drawable(planes: FunctionalTensor, stretches: bool) -> FunctionalTensor:
+    planes = planes.Float()
+    if not stretches:
+        return planes
+    low, high = extremes(planes)
+    return (planes - low) / Functional.Max(high - low, 1e-20)

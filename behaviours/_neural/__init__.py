@@ -1,0 +1,1 @@
+"""What the Neural behaviours share. Scenes cannot name the classes in a subfolder, and none here is public."""

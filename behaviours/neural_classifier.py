@@ -1,0 +1,60 @@
+from collections.abc import Iterable
+
+import numpy as np
+
+from behaviours._neural.base import output_named
+from behaviours._neural.labels import name_of
+from behaviours._neural.reader import NeuralReader, Sizes
+from behaviours._neural.results import Prediction as Prediction
+from behaviours._neural.results import draw_predictions
+from behaviours._neural.scores import Array, activated, are_distributions
+from engine import Rect
+from sentis import Model, TextureFit
+
+
+class NeuralClassifier(NeuralReader):
+    """Ranks the classes that a model sees in the camera's picture."""
+
+    topCount: int = 5
+    fit: TextureFit = TextureFit.Crop
+
+    _predictions: tuple[Prediction, ...] = ()
+
+    @property
+    def predictions(self) -> tuple[Prediction, ...]:
+        """The latest top classes, best first. Empty until the first results, and while it is disabled."""
+        return self._predictions
+
+    def _choose_outputs(self, model: Model) -> Iterable[str]:
+        if self.topCount < 1:
+            raise ValueError(f"topCount is 1 or more, not {self.topCount}.")
+        return [output_named(model, self.outputName)]
+
+    def _take_results(self, outputs: dict[str, Array], sizes: Sizes) -> str:
+        ((name, output),) = outputs.items()
+        scores = self._scores(name, output)
+        names = self._labels.of(len(scores))
+        best = np.argsort(-scores, kind="stable")[: self.topCount].tolist()
+        self._predictions = tuple(Prediction(name_of(index, names), index, float(scores[index])) for index in best)
+        return ", ".join(f"{each.label} {each.score:.2f}" for each in self._predictions)
+
+    def _scores(self, name: str, output: Array) -> Array:
+        scores = np.atleast_1d((output[0] if self._picture_input.batch > 1 else output).squeeze())
+        if scores.ndim > 1 or not scores.size or (scores.size == 1 and scores.dtype.kind != "f"):
+            raise ValueError(
+                f"The output {name!r} is {output.dtype} {list(output.shape)}, not a score for each class. Set "
+                "outputName to another, or use NeuralDetector for boxes and NeuralEffect or NeuralMask for a picture."
+            )
+        if np.isnan(scores).any():
+            raise ValueError(f"The output {name!r} holds NaN. Check inputRange, mean and std.")
+        if self.activation != "Auto":
+            return activated(scores, self.activation)
+        if scores.size == 1:
+            raise ValueError("The model gives one score. Set activation to Sigmoid if that is a logit, or to None.")
+        return scores if are_distributions(scores) else activated(scores, "Softmax")
+
+    def _forget_results(self) -> None:
+        self._predictions = ()
+
+    def _draw_results(self, view: Rect) -> None:
+        draw_predictions(self._predictions, view)

@@ -1,0 +1,29 @@
+# Your detector on the webcam, with labelled boxes.
+#
+#   run-scene scenes/your_model/detector.yaml --set "Main Camera/NeuralDetector.modelAsset=my.onnx"
+#
+# Add `--webcam clip.mp4` to use a video or a picture, and `--record out.mp4` to keep the result. Or copy this file and
+# fill it in. docs/stock-behaviours.md explains every field.
+window: {width: 640, height: 480}
+objects:
+  - name: Main Camera
+    components:
+      - Camera:
+          backgroundTexture: {webcam: 0}   # or a picture or video: photo.png, clip.mp4
+          backgroundFit: Crop
+      - NeuralDetector:
+          # modelAsset: my.onnx
+          backend: GPUCompute
+
+          # How the model wants its picture. Its layout, channels and size are read from the file.
+          # inputRange: [0, 255]         # black and white; [0, 1] by default
+          # mean: [0.485, 0.456, 0.406]  # then (value - mean) / std, as for ImageNet
+          # std: [0.229, 0.224, 0.225]
+          # channelOrder: BGR
+          fit: Letterbox                 # or Stretch, Crop
+
+          # format: YOLOv8               # if asked: YOLOv5, YOLOv8, YOLOX, EndToEnd or ScoresAndBoxes
+          # labels: labels.txt           # or [cat, dog]; by default the model's own, or numbers
+          threshold: 0.5
+          iouThreshold: 0.45
+          logResults: false

@@ -1,0 +1,31 @@
+# Your segmentation model on the webcam: what it finds stays, and the rest is replaced.
+#
+#   run-scene scenes/your_model/mask.yaml --set "Main Camera/NeuralMask.modelAsset=my.onnx"
+#
+# Add `--webcam clip.mp4` to use a video or a picture, and `--record out.mp4` to keep the result. Or copy this file and
+# fill it in. docs/stock-behaviours.md explains every field.
+window: {width: 640, height: 480}
+objects:
+  - name: Main Camera
+    components:
+      - Camera:
+          backgroundTexture: {webcam: 0}   # or a picture or video: photo.png, clip.mp4
+          backgroundFit: Crop
+      - NeuralMask:
+          # modelAsset: my.onnx
+          backend: GPUCompute
+
+          # How the model wants its picture. Its layout, channels and size are read from the file.
+          # inputRange: [0, 255]         # black and white; [0, 1] by default
+          # mean: [0.485, 0.456, 0.406]  # then (value - mean) / std, as for ImageNet
+          # std: [0.229, 0.224, 0.225]
+          # channelOrder: BGR
+
+          # maskChannel: 15              # where the model has a channel for each class
+          threshold: 0.5
+          softness: 0.3
+          invert: false
+
+          backgroundColor: "#00b140"
+          # blur: 12                     # or the picture itself, blurred
+          # backgroundTexture: beach.mp4 # or a picture or video

@@ -1,0 +1,85 @@
+import json
+from contextlib import ExitStack
+from itertools import count
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine import GameObject
+from engine.loading.scene_file import SceneFile
+from engine.player import Player, Settings
+from sentis import DataType, FunctionalGraph, ModelWriter
+
+
+class Stage:
+    """Scenes of one camera, with one stock behaviour beside it."""
+
+    def __init__(self, folder):
+        self.folder, self.playing = folder, ExitStack()
+        self.picture = np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8)
+        self._numbers = count()
+
+    def model(self, shape, compute, dataType=DataType.Float, **metadata):
+        """`compute` gives the output, or a dict of them."""
+        graph = FunctionalGraph()
+        outputs = compute(graph.AddInput(dataType, shape, "image"))
+        for name, output in (outputs if isinstance(outputs, dict) else {"output": outputs}).items():
+            graph.AddOutput(output, name)
+        model, path = graph.Compile(), self.folder / f"model{next(self._numbers)}.onnx"
+        model.metadata.MetadataProps.update(metadata)
+        ModelWriter.Save(path, model)
+        return path
+
+    def giving(self, shape=(1, 3, 32, 32), metadata=None, **arrays):
+        """A model with these outputs, whatever it sees."""
+
+        def compute(image):
+            nothing = image.Reshape([-1]).ReduceMax(0) * 0
+            given = {name: np.asarray(array) for name, array in arrays.items()}
+            return {name: (nothing.Int() if each.dtype.kind == "i" else nothing) + each for name, each in given.items()}
+
+        return self.model(shape, compute, **metadata or {})
+
+    def file(self, pixels):
+        Image.fromarray(np.uint8(pixels)).save(path := self.folder / f"picture{next(self._numbers)}.png")
+        return path
+
+    def start(self, kind, model, *, camera=None, headless=True, **fields):
+        self.playing.close()
+        camera = {"backgroundTexture": self.file(self.picture)} | (camera or {})
+        components = [{"Camera": camera}, {kind: {"modelAsset": model} | fields}]
+        scene = self.folder / "scene.yaml"
+        scene.write_text(json.dumps({"objects": [{"name": "Main Camera", "components": components}]}, default=str))
+        settings = Settings(size=self.picture.shape[1::-1], headless=headless)
+        self.player = self.playing.enter_context(Player(SceneFile(scene), settings))
+        self.player.step()
+        return GameObject.Find("Main Camera").GetComponent(kind)
+
+    def play(self, kind, model, **fields):
+        """Runs one frame, and returns the behaviour."""
+        behaviour = self.start(kind, model, **fields)
+        assert not self.player.world.failures.errors
+        return behaviour
+
+    def refusal(self, kind, model, **fields):
+        self.start(kind, model, **fields)
+        (error,) = self.player.world.failures.errors
+        assert isinstance(error, ValueError)
+        return str(error)
+
+    @property
+    def shown(self):
+        return self.player.screenshot()[..., :3].astype(int)
+
+
+@pytest.fixture
+def stage(tmp_path):
+    stage = Stage(tmp_path)
+    with stage.playing:
+        yield stage
+
+
+@pytest.fixture(params=["GPUCompute", "GPUPixel", "CPU"])
+def backend(request):
+    return request.param

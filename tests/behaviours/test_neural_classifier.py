@@ -1,0 +1,90 @@
+import codecs
+
+import numpy as np
+import pytest
+
+LOGITS = np.array([1.0, 3.0, -2.0])
+CHANCES = np.exp(LOGITS) / np.exp(LOGITS).sum()
+
+
+def ranked(stage, scores=(LOGITS,), metadata=None, **fields):
+    return stage.play("NeuralClassifier", stage.giving(scores=scores, metadata=metadata), **fields).predictions
+
+
+def test_it_ranks_this_picture_on_the_first_frame(stage, backend, capsys):
+    stage.picture = np.full((120, 160, 3), (51, 153, 51), np.uint8)
+    stage.picture[:, :20] = (255, 0, 0)  # The crop leaves it out.
+    model = stage.model((1, 3, 8, 8), lambda image: image.ReduceMean([2, 3]))
+    fields = {"labels": ["red", "green", "blue"], "topCount": 1, "logResults": True, "backend": backend}
+    (best,) = stage.play("NeuralClassifier", model, **fields).predictions
+    assert (best.label, best.classIndex, best.score) == ("green", 1, pytest.approx(0.6))
+    assert (stage.shown != stage.picture).any(2)[14:50, 20:140].all()
+    stage.player.step()
+    assert capsys.readouterr().out == "frame 1: green 0.60\n"
+
+
+def test_it_can_leave_the_picture_alone(stage):
+    assert ranked(stage, showResults=False)
+    assert (stage.shown == stage.picture).all()
+
+
+@pytest.mark.parametrize(
+    ("scores", "activation", "expected"),
+    [
+        (LOGITS[None], "Auto", CHANCES),
+        (LOGITS[None] + 500, "Auto", CHANCES),
+        (CHANCES[None, :, None, None], "Auto", CHANCES),
+        (CHANCES, "Softmax", np.exp(CHANCES) / np.exp(CHANCES).sum()),
+        (LOGITS, "Sigmoid", 1 / (1 + np.exp(-LOGITS))),
+        (LOGITS, "None", LOGITS),
+    ],
+)
+def test_softmax_only_where_it_is_wanted(stage, scores, activation, expected):
+    predictions = ranked(stage, scores, activation=activation)
+    assert [each.label for each in predictions] == ["1", "0", "2"]
+    assert [each.score for each in predictions] == pytest.approx(expected[[1, 0, 2]], rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        codecs.BOM_UTF8 + "café\r\n\r\nsea lion \r\n\r\n".encode(),
+        "café\n\nsea lion".encode("utf-16"),
+        "café\r\rsea lion\r".encode("cp1252"),
+    ],
+)
+def test_labels_come_from_a_file_as_people_save_it(stage, content):
+    (stage.folder / "labels.txt").write_bytes(content)
+    predictions = ranked(stage, metadata={"names": "a,b,c"}, labels="labels.txt")
+    assert [each.label for each in predictions] == ["1", "café", "sea lion"]
+
+
+@pytest.mark.parametrize(
+    ("metadata", "labels"),
+    [
+        ({"names": "{0: 'a', 1: 'b', 2: 'c'}"}, "bac"),
+        ({"id2label": '{"2": "c", "0": "a", "1": "b"}'}, "bac"),
+        ({"labels": '["a", "b", "c"]'}, "bac"),
+        ({"Classes": "a, b, c"}, "bac"),
+        ({"names": "{broken"}, "102"),
+        ({"names": "a, b"}, "102"),
+    ],
+)
+def test_labels_come_from_the_metadata(stage, metadata, labels):
+    assert [each.label for each in ranked(stage, metadata=metadata)] == list(labels)
+
+
+@pytest.mark.parametrize(
+    ("outputs", "fields", "words"),
+    [
+        ({"scores": LOGITS}, {"labels": ["a", "b"]}, "labels has 2 name(s), but the model scores 3"),
+        ({"scores": LOGITS}, {"topCount": 0}, "topCount"),
+        ({"scores": LOGITS, "features": LOGITS}, {}, "Set outputName to one of 'scores', 'features'"),
+        ({"scores": np.ones((1, 5, 6))}, {}, "[1, 5, 6], not a score for each class"),
+        ({"best": [2]}, {}, "not a score for each class"),
+        ({"scores": [0.3]}, {}, "Set activation"),
+        ({"scores": [np.nan, 1]}, {}, "NaN"),
+    ],
+)
+def test_mistakes_name_the_field(stage, outputs, fields, words):
+    assert words in stage.refusal("NeuralClassifier", stage.giving(**outputs), **fields)

@@ -1,0 +1,89 @@
+"""What the four Neural behaviours have in common."""
+
+import gc
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine.cli import main
+from engine.graphics.device import device
+from sentis import Tensor, Worker
+
+ROOT = Path(__file__).parents[2]
+NETWORKS = {
+    "NeuralEffect": lambda image: 1 - image[:, 0],
+    "NeuralMask": lambda image: image[:, :1],
+    "NeuralClassifier": lambda image: image.ReduceMean([2, 3]),
+    "NeuralDetector": lambda image: image.ReduceMax([1, 2, 3]) * np.array([[1, 1, 7, 7, 0.9, 0]]),
+}
+
+
+def tiny_model(stage, kind):
+    stage.picture = stage.picture.repeat(4, 0).repeat(4, 1)
+    return stage.model((1, 3, 8, 8), NETWORKS[kind])
+
+
+def live_objects():
+    gc.collect()
+    device().collect()
+    return +device().live_objects
+
+
+@pytest.mark.parametrize("kind", NETWORKS)
+def test_it_can_be_disabled_and_enabled_again_and_leaks_nothing(stage, kind, backend, capsys, recwarn):
+    fields = {"blur": 5} if kind == "NeuralMask" else {}
+    behaviour = stage.play(kind, tiny_model(stage, kind), backend=backend, **fields)
+    working, counts = stage.shown, []
+    assert (working != stage.picture).any()
+    for cycle in range(3):
+        for enabled, expected in ((False, stage.picture), (True, working)):
+            behaviour.enabled = enabled
+            stage.player.step()
+            assert (stage.shown == expected).all()
+        if cycle:
+            counts.append(live_objects())
+    assert counts[1] <= counts[0]
+    assert (capsys.readouterr().err, recwarn.list) == ("", [])
+
+
+@pytest.mark.parametrize("kind", ["NeuralClassifier", "NeuralDetector"])
+def test_in_a_window_no_frame_waits_for_results(stage, kind, monkeypatch):
+    runs, schedule, is_done = [], Worker.Schedule, Tensor.IsReadbackRequestDone
+    monkeypatch.setattr(Worker, "Schedule", lambda *arguments: runs.append(schedule(*arguments)))
+    monkeypatch.setattr(Tensor, "IsReadbackRequestDone", lambda tensor: False)
+    behaviour = stage.play(kind, tiny_model(stage, kind), headless=False)
+    results = "detections" if kind == "NeuralDetector" else "predictions"
+    stage.player.step()
+    assert (len(runs), getattr(behaviour, results)) == (1, ())
+    monkeypatch.setattr(Tensor, "IsReadbackRequestDone", is_done)
+    device().finish()
+    stage.player.step()
+    assert len(runs) == 2
+    assert getattr(behaviour, results)
+    behaviour.enabled = False
+    assert getattr(behaviour, results) == ()
+
+
+def template_run(stage, kind, screenshot):
+    scene = ROOT / f"scenes/your_model/{kind.removeprefix('Neural').lower()}.yaml"
+    model = f"Main Camera/{kind}.modelAsset={stage.model((1, 3, 8, 8), NETWORKS[kind])}"
+    flags = {"--set": model, "--webcam": stage.file(stage.picture), "--size": "64x48", "--screenshot": screenshot}
+    return [str(each) for each in (scene, "--headless", "--frames", 1, *sum(flags.items(), ()))]
+
+
+def test_the_templates_run_unedited_and_look_the_same_on_opengl_3_3(stage):
+    stage.picture = stage.picture.repeat(4, 0).repeat(4, 1)
+    runs = [template_run(stage, kind, stage.folder / f"{kind}-old.png") for kind in NETWORKS]
+    old = os.environ | {"MESA_GL_VERSION_OVERRIDE": "3.3", "MESA_GLSL_VERSION_OVERRIDE": "330"}
+    code = f"from engine.cli import main; raise SystemExit(max(map(main, {runs!r})))"
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, env=old, check=True)
+    for kind in NETWORKS:
+        assert main(template_run(stage, kind, stage.folder / f"{kind}-new.png")) == 0
+        before, now = (np.array(Image.open(stage.folder / f"{kind}-{age}.png"), int)[..., :3] for age in ("old", "new"))
+        assert (now != stage.picture).any(2).mean() > 0.1
+        np.testing.assert_allclose(before, now, atol=1)
