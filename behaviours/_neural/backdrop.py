@@ -19,12 +19,14 @@ float kept(vec2 at) {
 }
 """
 
-# What is kept weighs next to nothing in the blur, or it would wear a halo of its own colours.
+# What is kept weighs next to nothing in the blur, or it would wear a halo of its own colours. Taps are whole
+# texels, as one between two would bring those colours in all the same.
 SHRINK = """
 void main() {
     fragColor = vec4(0);
     for (int tap = 0; tap < 16; tap++) {
         vec2 at = uv + (vec2(tap % 4, tap / 4) - 1.5) / 4.0 / _ScreenParams.xy;
+        at = (floor(at * _MainTex_TexelSize.zw) + 0.5) * _MainTex_TexelSize.xy;
         fragColor += vec4(texture(_MainTex, at).rgb, 1) * (1.001 - kept(at));
     }
 }

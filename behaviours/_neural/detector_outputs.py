@@ -189,7 +189,8 @@ def _cell_count(size: tuple[int, int], strides: tuple[int, ...]) -> int:
 def _off_grid(offsets: Array, size: tuple[int, int], strides: tuple[int, ...]) -> Array:
     cells = [np.mgrid[: math.ceil(size[1] / step), : math.ceil(size[0] / step)].reshape(2, -1).T for step in strides]
     steps = np.repeat(strides, [len(each) for each in cells])[:, None]
-    return np.hstack([offsets[:, :2] + np.vstack(cells)[:, ::-1], np.exp(offsets[:, 2:].clip(max=20))]) * steps
+    centers, sizes = offsets[:, :2] + np.vstack(cells)[:, ::-1], np.exp(offsets[:, 2:].clip(max=20))
+    return np.hstack([centers * steps, sizes * steps])
 
 
 def _background_of(scores: Array) -> int | None:

@@ -45,10 +45,10 @@ class Stage:
         Image.fromarray(np.uint8(pixels)).save(path := self.folder / f"picture{next(self._numbers)}.png")
         return path
 
-    def start(self, kind, model, *, camera=None, headless=True, **fields):
+    def start(self, kind, model, *, camera=None, beside=(), headless=True, **fields):
         self.playing.close()
         camera = {"backgroundTexture": self.file(self.picture)} | (camera or {})
-        components = [{"Camera": camera}, {kind: {"modelAsset": model} | fields}]
+        components = [{"Camera": camera}, {kind: {"modelAsset": model} | fields}, *beside]
         scene = self.folder / "scene.yaml"
         scene.write_text(json.dumps({"objects": [{"name": "Main Camera", "components": components}]}, default=str))
         settings = Settings(size=self.picture.shape[1::-1], headless=headless)

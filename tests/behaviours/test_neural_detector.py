@@ -103,6 +103,14 @@ def test_boxes_are_drawn_in_the_cameras_part_of_the_screen(stage):
     assert np.flatnonzero(stage.shown[64 + 40, 128:].any(1)).tolist() == [80, 81, 110, 111]
 
 
+def test_the_manuals_script_reads_the_boxes(stage, pytestconfig, capsys):
+    page = (pytestconfig.rootpath / "docs/stock-behaviours.md").read_text("utf-8")
+    (stage.folder / "greeter.py").write_text(page.partition("```python\n")[2].partition("```")[0])
+    detected(stage, {"rows": FINAL[:1]}, beside=[{"Greeter": {"detector": "Main Camera"}}])
+    stage.player.step()
+    assert capsys.readouterr().out.startswith("Hello, cat at (96")
+
+
 def test_the_number_of_rows_may_follow_the_picture(stage, backend):
     def bright_pixels(image):
         places = (image[0, 0] > 0.9).NonZero()[:, ::-1].Float()

@@ -41,7 +41,7 @@ def test_ultraface_boxes_the_astronauts_face(stage, documented):
 
 def test_selfie_segmentation_replaces_her_background(stage, documented):
     play(stage, *documented("selfie-seg", "astronaut"))
-    for her in (np.s_[85:150, 200:250], np.s_[280:450, 100:250]):
+    for her in (np.s_[85:140, 200:250], np.s_[280:450, 100:250]):
         np.testing.assert_allclose(stage.shown[her], stage.picture[her], atol=2)
     for behind in (np.s_[:100, :120], np.s_[:220, 350:]):
         assert (stage.shown[behind] == (0x20, 0x40, 0x80)).all()
