@@ -11,9 +11,9 @@ SLOW, MIDDLING, FAST = np.array([(1, 0.8, 0.3), (1, 0.25, 0.65), (0.25, 0.75, 1)
 
 
 def build_step(count: int) -> Model:
-    """One step of every particle along Aizawa's equations. A row is a position, a velocity and a colour."""
+    """One step of every particle along Aizawa's equations."""
     graph = FunctionalGraph()
-    particles, knobs = graph.AddInput[float]([count, 9]), graph.AddInput[float]([4])
+    position, knobs = graph.AddInput[float]([count, 3]), graph.AddInput[float]([4])
     lift, waist, swirl, seconds = (knobs[index] for index in range(4))
 
     def flow(points: FunctionalTensor) -> FunctionalTensor:
@@ -21,7 +21,6 @@ def build_step(count: int) -> Model:
         rise = 0.6 + lift * y - y * y * y / 3 - (x * x + z * z) * (1 + y / 4) + 0.1 * y * x * x * x
         return Functional.Stack([(y - waist) * x - swirl * z, rise, swirl * x + (y - waist) * z], 1)
 
-    position = particles[:, :3]
     velocity = flow(position + flow(position) * (seconds / 2))
     position = (position + velocity * seconds).Clamp(-3, 3)
     # A few start afresh, so that the shape fills out again after the sliders have collapsed it.
@@ -29,11 +28,13 @@ def build_step(count: int) -> Model:
 
     heat = (velocity * velocity).ReduceSum(1, True).Sqrt() / 2.6
     color = SLOW + (heat.Clamp(0, 1) * (MIDDLING - SLOW) + (heat - 1).Clamp(0, 1) * (FAST - MIDDLING))
-    return graph.Compile(Functional.Concat([position, velocity, color], 1))
+    graph.AddOutput(position, "positions")
+    graph.AddOutput(Functional.Concat([position, velocity, color], 1), "needles")
+    return graph.Compile()
 
 
 class Attractor(MonoBehaviour):
-    """Feeds a model's output back as its input, and draws it from where it lies. No particle visits the CPU."""
+    """Feeds one of a model's outputs back as its input, and draws the other from the buffer where it lies."""
 
     count: int = 6000
     lift: float = 0.95
@@ -45,15 +46,15 @@ class Attractor(MonoBehaviour):
         self._worker = Worker(build_step(self.count), BackendType.GPUCompute)
         self._scatter()
         for _ in range(150):  # So that the first frame already has the shape.
-            self._step(self._worker.PeekOutput(), 0.08)
+            self._step(self._worker.PeekOutput("positions"), 0.08)
 
     def Update(self) -> None:
         if Input.GetKeyDown(KeyCode.Space):
             self._scatter()
-        self._step(self._worker.PeekOutput(), min(Time.deltaTime * self.speed, 0.05))
+        self._step(self._worker.PeekOutput("positions"), min(Time.deltaTime * self.speed, 0.05))
         Graphics.DrawMeshInstanced(
             NEEDLE,
-            ComputeTensorData.Pin(self._worker.PeekOutput()).buffer,
+            ComputeTensorData.Pin(self._worker.PeekOutput("needles")).buffer,
             rowLength=9,
             headingColumns=(3, 4, 5),
             colorColumns=(6, 7, 8),
@@ -78,9 +79,9 @@ class Attractor(MonoBehaviour):
         self._worker.Dispose()
 
     def _scatter(self) -> None:
-        with Tensor[float](np.random.normal(0, 0.6, (self.count, 9))) as cloud:
+        with Tensor[float](np.random.normal(0, 0.6, (self.count, 3))) as cloud:
             self._step(cloud, 0)
 
-    def _step(self, particles: Tensor[float], seconds: float) -> None:
+    def _step(self, positions: Tensor[float], seconds: float) -> None:
         with Tensor[float](np.array([self.lift, self.waist, self.swirl, seconds], float)) as knobs:
-            self._worker.Schedule(particles, knobs)
+            self._worker.Schedule(positions, knobs)

@@ -71,7 +71,7 @@ class Islands(MonoBehaviour):
     def Update(self) -> None:
         self._view += Vector2(0.03 + Input.GetAxis("Horizontal"), -Input.GetAxis("Vertical")) * Time.deltaTime
         if Input.GetMouseButton(0):
-            self.overcast = Input.mousePosition.x / Screen.width
+            self.overcast = 0.8 * Input.mousePosition.x / Screen.width
             self.tide = Input.mousePosition.y / Screen.height - 0.4
 
     def OnRenderImage(self, source: RenderTexture, destination: RenderTexture) -> None:

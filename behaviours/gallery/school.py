@@ -35,7 +35,7 @@ class School(MonoBehaviour):
     def _tell_fish(self) -> None:
         wary = Input.GetMouseButton(0)
         for agent, (radius, speed) in self._wishes.items():
-            agent.constants = [5 + radius * 0.7, 4.0 * self._way_round] if wary else [radius, speed * self._way_round]
+            agent.constants = [4 + radius * 0.4, 4.0 * self._way_round] if wary else [radius, speed * self._way_round]
 
     def _hatch(self) -> tuple[Agent, tuple[float, float]]:
         radius, turn = 0.9 + 4.3 * random.random() ** 0.75, random.uniform(0, math.tau)

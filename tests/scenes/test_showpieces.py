@@ -49,7 +49,7 @@ def test_the_fish_circle_the_mouse_and_keep_away_from_its_button():
         devices.press("mouse 0")
         devices.press("space")
         distances, turning = swim(player)
-        assert distances.min() > 5
+        assert distances.min() > 4
         assert (turning < 0).all()
 
 
@@ -58,9 +58,9 @@ def test_the_particles_follow_their_equations_on_the_gpu():
         advance(player)
         attractor = GameObject.Find("Particles").GetComponent("Attractor")
         attractor.swirl = 2.0
-        x, y, z = attractor._worker.PeekOutput().DownloadToArray()[:, :3].T
+        x, y, z = attractor._worker.PeekOutput("positions").DownloadToArray().T
         advance(player)
-        moved = attractor._worker.PeekOutput().DownloadToArray()[:, :3] - np.transpose([x, y, z])
+        moved = attractor._worker.PeekOutput("needles").DownloadToArray()[:, :3] - np.transpose([x, y, z])
         rise = 0.6 + 0.95 * y - y**3 / 3 - (x**2 + z**2) * (1 + 0.25 * y) + 0.1 * y * x**3
         flow = np.transpose([(y - 0.7) * x - 2 * z, rise, 2 * x + (y - 0.7) * z])
         errors = np.abs(moved / (Time.deltaTime * attractor.speed) - flow).max(axis=1)
@@ -86,6 +86,6 @@ def test_the_map_is_the_models_painting_of_the_jobs_land_and_the_shaders_clouds(
     assert 0.2 < (heights > 0).mean() < 0.8
     assert 0.01 < clouds.mean() < 0.3
     assert (given[0] > 0).mean() < 0.15
-    assert given[1].mean() > 0.5
+    assert given[1].mean() > 0.4
     (painted,) = onnxruntime.InferenceSession(MODELS / "islands.onnx").run(None, {"heights": heights, "clouds": clouds})
     np.testing.assert_allclose(shown, painted[0].transpose(1, 2, 0) * 255, atol=2)

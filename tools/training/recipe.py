@@ -29,7 +29,8 @@ def begin(name: str, description: str, steps: int) -> argparse.Namespace:
 
 def fit(network: nn.Module, next_loss: Callable[[], Tensor], steps: int, rate: float) -> None:
     optimizer = torch.optim.Adam(network.parameters(), rate, betas=(0.9, 0.98))
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, steps, pct_start=0.1, cycle_momentum=False)
+    warming = max(0.1, 1.5 / steps)  # The schedule needs more than one step to warm up in.
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, steps, pct_start=warming, cycle_momentum=False)
     for step in range(1, steps + 1):
         loss = next_loss()
         optimizer.zero_grad()
