@@ -21,7 +21,7 @@ from engine.player import Settings
 from engine.runner import KILLED_BY_SIGNAL, Interrupted, run
 from engine.screenshots import unused_screenshot_path
 from engine.session import Session
-from engine.stock import DEFAULT_SCENE, stock_scenes
+from engine.stock import DEFAULT_SCENE, stock_scenes, templates
 from engine.version import VERSION
 
 FRAMES_WITH_NO_DISPLAY = 30
@@ -97,7 +97,7 @@ def _has_display() -> bool:
 
 
 def _find_scene(name: str) -> Path:
-    path, stock = Path(name), stock_scenes()
+    path, stock = Path(name), stock_scenes() | templates()
     if path.is_file():
         return path
     if name in stock:

@@ -11,3 +11,8 @@ DEFAULT_SCENE = "ink_wash"
 
 def stock_scenes() -> dict[str, Path]:
     return {path.stem: path for path in sorted((_HOME / "scenes").glob("*.yaml"))}
+
+
+def templates() -> dict[str, Path]:
+    """The scenes that run only once they are given a model."""
+    return {f"your_model/{path.stem}": path for path in sorted((_HOME / "scenes" / "your_model").glob("*.yaml"))}

@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -18,8 +19,9 @@ def test_the_operator_table_lists_the_registry():
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES)
-def test_examples_run(page, monkeypatch):
-    monkeypatch.chdir(ROOT)
+def test_examples_run(page, monkeypatch, tmp_path):
+    shutil.copytree(ROOT / "scenes", tmp_path / "scenes")  # Examples read the stock models, and may write files.
+    monkeypatch.chdir(tmp_path)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     assert examples
     for example in examples:

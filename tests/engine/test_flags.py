@@ -101,3 +101,9 @@ def test_an_interrupted_recording_plays(probe, run, name, times, frames):
     code, _, _ = run(scene, "--frames", 9, "--record", "clip.mp4")
     assert code == 128 + signal.Signals[name]
     assert len(reds_of("clip.mp4")) == frames
+
+
+def test_a_template_runs_by_name_on_a_model_that_is_set(run, shades, pytestconfig):
+    model = f"Main Camera/NeuralEffect.modelAsset={pytestconfig.rootpath / 'scenes/models/ink-wash.onnx'}"
+    assert run("your_model/effect", "--set", model, "--webcam", "shades", "--size", "32x24") == (0, "", "")
+    assert "needs 'modelAsset'" in run("your_model/effect", "--webcam", "shades")[2]
