@@ -8,11 +8,11 @@ from behaviours._neural.reader import NeuralReader, Sizes
 from behaviours._neural.results import Prediction as Prediction
 from behaviours._neural.results import draw_predictions
 from behaviours._neural.scores import Array, activated, are_distributions
-from engine import Rect
+from engine import MonoBehaviour, Rect
 from sentis import Model, TextureFit
 
 
-class NeuralClassifier(NeuralReader):
+class NeuralClassifier(NeuralReader, MonoBehaviour):
     """Ranks the classes that a model sees in the camera's picture."""
 
     topCount: int = 5

@@ -11,11 +11,11 @@ from behaviours._neural.reader import NeuralReader, Sizes
 from behaviours._neural.results import Detection as Detection
 from behaviours._neural.results import draw_detections
 from behaviours._neural.scores import Array
-from engine import Rect
+from engine import MonoBehaviour, Rect
 from sentis import Model, TextureFit
 
 
-class NeuralDetector(NeuralReader):
+class NeuralDetector(NeuralReader, MonoBehaviour):
     """Boxes the objects that a model finds in the camera's picture."""
 
     threshold: float = 0.5

@@ -3,11 +3,11 @@ from typing import ClassVar, Literal
 
 from behaviours._neural.base import NeuralBehaviour, check_range, output_named
 from behaviours._neural.picture_output import MOST_CHANNELS, Finisher, extremes, no_picture, planes_of
-from engine import Color, RenderTexture
+from engine import Color, MonoBehaviour, RenderTexture
 from sentis import Channel, DataType, Functional, FunctionalTensor, Model, TensorLayout, TextureConverter
 
 
-class NeuralEffect(NeuralBehaviour):
+class NeuralEffect(NeuralBehaviour, MonoBehaviour):
     """Passes the camera's picture through a model that gives a picture back. One channel shows as grey."""
 
     outputRange: Literal["Auto"] | tuple[float, float] | None = None

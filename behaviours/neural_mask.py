@@ -4,14 +4,14 @@ from behaviours._neural.backdrop import Backdrop
 from behaviours._neural.base import Canvas, NeuralBehaviour, check_range, output_named
 from behaviours._neural.picture_output import Finisher, extremes, planes_of
 from behaviours._neural.scores import Activation
-from engine import Color, RenderTexture, RenderTextureFormat, Texture
+from engine import Color, MonoBehaviour, RenderTexture, RenderTextureFormat, Texture
 from sentis import DataType, Functional, FunctionalTensor, Model, TextureConverter, TextureTransform
 
 OVERSHOOT = 0.1
 """How far outside 0..1 a model's own resizing may take its probabilities."""
 
 
-class NeuralMask(NeuralBehaviour):
+class NeuralMask(NeuralBehaviour, MonoBehaviour):
     """Keeps what a segmentation model finds in the camera's picture, and replaces the rest."""
 
     backgroundColor: Color = Color(0, 177 / 255, 64 / 255)

@@ -44,7 +44,10 @@ class Canvas:
 
 
 class NeuralBehaviour(MonoBehaviour):
-    """It uses only OnEnable, OnRenderImage and OnDisable, so a subclass may have the other callbacks to itself."""
+    """It uses only OnEnable, OnRenderImage and OnDisable, so a subclass may have the other callbacks to itself.
+
+    The stock classes also list MonoBehaviour as a base: the schema finds behaviours by parsing top-level files.
+    """
 
     modelAsset: ModelAsset
     backend: BackendType = BackendType.GPUCompute

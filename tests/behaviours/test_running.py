@@ -1,13 +1,16 @@
 """What the four Neural behaviours have in common."""
 
 import gc
+import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+import jsonschema
 import numpy as np
 import pytest
+import yaml
 from PIL import Image
 
 from engine.cli import main
@@ -87,3 +90,11 @@ def test_the_templates_run_unedited_and_look_the_same_on_opengl_3_3(stage):
         before, now = (np.array(Image.open(stage.folder / f"{kind}-{age}.png"), int)[..., :3] for age in ("old", "new"))
         assert (now != stage.picture).any(2).mean() > 0.1
         np.testing.assert_allclose(before, now, atol=1)
+
+
+def test_the_schema_knows_them_and_accepts_the_manuals_fields(capsys):
+    assert main(["--schema"]) == 0
+    schema = capsys.readouterr().out
+    assert [kind for kind in NETWORKS if f'"{kind}"' not in schema] == []
+    examples = (ROOT / "docs/stock-behaviours.md").read_text("utf-8").partition("```yaml")[2].partition("```")[0]
+    jsonschema.validate({"objects": [{"components": yaml.safe_load(examples)}]}, json.loads(schema))
