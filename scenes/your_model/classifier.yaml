@@ -1,6 +1,6 @@
 # Your classifier on the webcam, with its top classes on screen.
 #
-#   run-scene scenes/your_model/classifier.yaml --set "Main Camera/NeuralClassifier.modelAsset=my.onnx"
+#   run-scene your_model/classifier --set "Main Camera/NeuralClassifier.modelAsset=my.onnx"
 #
 # Add `--webcam clip.mp4` to use a video or a picture, and `--record out.mp4` to keep the result. Or copy this file and
 # fill it in. docs/stock-behaviours.md explains every field.

@@ -1,6 +1,6 @@
 # Your detector on the webcam, with labelled boxes.
 #
-#   run-scene scenes/your_model/detector.yaml --set "Main Camera/NeuralDetector.modelAsset=my.onnx"
+#   run-scene your_model/detector --set "Main Camera/NeuralDetector.modelAsset=my.onnx"
 #
 # Add `--webcam clip.mp4` to use a video or a picture, and `--record out.mp4` to keep the result. Or copy this file and
 # fill it in. docs/stock-behaviours.md explains every field.

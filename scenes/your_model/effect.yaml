@@ -1,6 +1,6 @@
 # Your image-to-image model on the webcam: style transfer, denoising, depth or edges.
 #
-#   run-scene scenes/your_model/effect.yaml --set "Main Camera/NeuralEffect.modelAsset=my.onnx"
+#   run-scene your_model/effect --set "Main Camera/NeuralEffect.modelAsset=my.onnx"
 #
 # Add `--webcam clip.mp4` to use a video or a picture, and `--record out.mp4` to keep the result. Or copy this file and
 # fill it in. docs/stock-behaviours.md explains every field.

@@ -1,6 +1,6 @@
 # Your segmentation model on the webcam: what it finds stays, and the rest is replaced.
 #
-#   run-scene scenes/your_model/mask.yaml --set "Main Camera/NeuralMask.modelAsset=my.onnx"
+#   run-scene your_model/mask --set "Main Camera/NeuralMask.modelAsset=my.onnx"
 #
 # Add `--webcam clip.mp4` to use a video or a picture, and `--record out.mp4` to keep the result. Or copy this file and
 # fill it in. docs/stock-behaviours.md explains every field.
