@@ -22,6 +22,8 @@ def read_picture(path: Path) -> Pixels:
     refuse_lfs_pointer(path)
     try:
         with Image.open(path) as file:
+            if file.format == "EPS":  # Pillow would have Ghostscript run it.
+                raise UserError(f"{path} is a PostScript program, which is not run. Export it as a PNG file.")
             picture = ImageOps.exif_transpose(file)
             # Pillow's own conversion clips 16-bit grey instead of scaling it.
             if picture.mode.startswith("I;16") or (picture.mode == "I" and file.format in ("PNG", "PPM")):

@@ -9,16 +9,17 @@ from engine.errors import UserError
 from engine.failures import describe
 from engine.graphics.textures import RenderTexture, RenderTextureFormat, Texture
 from engine.loading.document import Node
+from engine.loading.paths import read_existing_path
 from engine.loading.plain_values import (
     Reader,
     read_bool,
     read_enum,
-    read_existing_path,
     read_float,
     read_in_range,
     read_int,
 )
 from engine.objects.fields import Range
+from engine.objects.spelling import composed
 from engine.watched import note_file
 
 SIDE = Range(1, 16384)
@@ -49,7 +50,7 @@ class Assets:
         elif node.is_mapping:
             keys = {name: value for name, (_, value) in node.entries().items()}
             if {"name", "width", "height"} <= keys.keys() <= {*TARGET_KEYS} and keys["name"].is_text:
-                self._named_targets.setdefault(keys["name"].text(), node)
+                self._named_targets.setdefault(composed(keys["name"].text()), node)
             for value in keys.values():
                 self.declare_targets(value)
 
@@ -74,7 +75,7 @@ class Assets:
         if "name" not in keys:
             settings = _target_settings(node)
             return self._once(object(), node, "RenderTexture", lambda: RenderTexture(*settings))
-        name = keys["name"].text("a name")
+        name = composed(keys["name"].text("a name"))
         first = self._named_targets.get(name, node)
         settings = _target_settings(first)
         if len(keys) > 1 and _target_settings(node) != settings:

@@ -1,7 +1,9 @@
 """Makes the objects that plans describe, and fills in their fields."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -9,9 +11,10 @@ from engine.errors import UserError
 from engine.failures import describe
 from engine.graphics.textures import RenderTexture, Texture
 from engine.loading.assets import Assets
-from engine.loading.document import Node, SceneError, refusing_endless_nesting
-from engine.loading.plain_values import Reader, read_bool, read_existing_path, read_rotation, read_vector
-from engine.loading.plans import ComponentPlan, ObjectPlan, Planner, Scope
+from engine.loading.document import Node, SceneError
+from engine.loading.paths import read_existing_path
+from engine.loading.plain_values import Reader, read_bool, read_coordinates, read_rotation
+from engine.loading.plans import ComponentPlan, ObjectPlan, Planner, Scope, Setting
 from engine.loading.prefabs import Prefab
 from engine.loading.values import Values
 from engine.objects.component import RESERVED_NAMES, Component
@@ -22,10 +25,10 @@ from engine.objects.world import spare_world
 from engine.rendering.camera import Camera
 from engine.rendering.mesh import Mesh
 
-PLACEMENT = {
-    "position": ("localPosition", read_vector),
+PLACEMENT: dict[str, tuple[str, Reader]] = {
+    "position": ("localPosition", read_coordinates),
     "rotation": ("localRotation", read_rotation),
-    "scale": ("localScale", read_vector),
+    "scale": ("localScale", read_coordinates),
 }
 MADE_BY_SCRIPTS = (Texture, RenderTexture, Mesh)
 """A script that annotates one with no default often means to make it in Start, so a scene need not give it."""
@@ -41,26 +44,45 @@ class Builder:
         self._prefabs: dict[Path, Prefab] = {}
         self._hints: dict[type, dict[str, Any]] = {}
         self._readers: dict[tuple[type, Scope], dict[str, Reader | None]] = {}
+        self._component_of: Callable[..., Any] = cache(GameObject.GetComponent)
+        """Thousands of fields may name one crowded object."""
+        self._unfilled: deque[tuple[Component, ComponentPlan]] = deque()
 
     def build(self, roots: list[ObjectPlan]) -> None:
         """Makes every object and component before it reads any field, as a field can name one further down."""
-        components = [each for root in roots for each in self._add_object(root, None)]
-        for _, plan in components:
-            for setting in plan.fields.values():
-                self.assets.declare_targets(setting.value)
-        for component, plan in components:
-            with _naming_the_use(plan):
-                self._fill(component, plan)
+        self._add(roots)
+        self._fill_all()
 
-    def prefab(self, path: Path, used_at: Node | None = None) -> Prefab:
-        """Its object is built once, in a world that never plays, for Instantiate to copy."""
+    def prefab(self, path: Path) -> Prefab:
+        with spare_world():
+            prefab = self._prefab(path, None)
+            self._fill_all()
+        return prefab
+
+    def _prefab(self, path: Path, used_at: Node | None) -> Prefab:
+        """Its object is built once, in a world that never plays, for Instantiate to copy.
+
+        Its fields wait their turn, as they may name this prefab again, or the next of a long chain.
+        """
         if (file := path.resolve()) not in self._prefabs:
-            with refusing_endless_nesting(path), spare_world():
-                plan = self.planner.prefab(path, self._scene, used_at)
-                prefab = self._prefabs[file] = Prefab(plan.name)  # Before its fields, which may name it.
-                self.build([plan])
+            plan = self.planner.prefab(path, self._scene, used_at)
+            with spare_world():
+                self._add([plan])
+            prefab = self._prefabs[file] = Prefab(plan.name)
             prefab._template = self._made[plan]
         return self._prefabs[file]
+
+    def _add(self, roots: list[ObjectPlan]) -> None:
+        for component, plan in (each for root in roots for each in self._add_object(root, None)):
+            self._unfilled.append((component, plan))
+            for setting in plan.fields.values():
+                self.assets.declare_targets(setting.value)
+
+    def _fill_all(self) -> None:
+        while self._unfilled:
+            component, plan = self._unfilled.popleft()
+            with _naming_the_use(plan):
+                self._fill(component, plan)
 
     def _add_object(self, plan: ObjectPlan, parent: Transform | None) -> Iterator[tuple[Component, ComponentPlan]]:
         owner = self._made[plan] = GameObject(plan.name)
@@ -86,11 +108,8 @@ class Builder:
                 raise _no_such_field(kind, setting.key, setting.value, list(readers))
         for field, read in readers.items():
             hint = self._hints[kind].get(field)
-            if given := plan.fields.get(field):
-                if not (read := self._readers_for(kind, plan.name, given.scope)[field]):
-                    raise _cannot_be_set(kind, field, hint, given.value)
-                _set(component, field, read(given.value), given.value)
-            elif hint and read and not has_value(component, field) and not _is_made_by_scripts(hint):
+            is_set = self._apply(component, field, plan.fields.get(field), plan.name)
+            if not is_set and hint and read and not has_value(component, field) and not _is_made_by_scripts(hint):
                 raise plan.name.error(
                     f"{kind.__name__} needs {field!r}. Give it a value here, or a default in the class."
                 )
@@ -100,12 +119,30 @@ class Builder:
             except UserError as error:
                 raise plan.name.error(str(error)) from None
 
+    def _apply(self, component: Component, field: str, given: Setting | None, name: Node) -> bool:
+        """A value that is left blank counts as not given, unless the field's type has an empty value."""
+        kind: type = type(component)
+        while given:
+            if not (read := self._readers_for(kind, name, given.scope)[field]):
+                raise _cannot_be_set(kind, field, self._hints[kind].get(field), given.value)
+            try:
+                value = read(given.value)
+            except SceneError:
+                if not given.value.is_blank:
+                    raise
+                given = given.earlier
+            else:
+                _set(component, field, value, given.value)
+                return True
+        return False
+
     def _readers_for(self, kind: type, name: Node, scope: Scope) -> dict[str, Reader | None]:
         if (kind, scope) not in self._readers:
             values = Values(
                 self.assets,
                 lambda node: self._made[scope.find(node.text("an object's name"), node)],
-                lambda node: self.prefab(read_existing_path(node), node),
+                lambda node: self._prefab(read_existing_path(node), node),
+                self._component_of,
             )
             try:
                 if kind not in self._hints:

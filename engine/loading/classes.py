@@ -11,8 +11,9 @@ from yaml import ScalarNode
 from engine.errors import suggest
 from engine.failures import describe
 from engine.loading.document import Node, SceneError
-from engine.loading.importing import import_script
+from engine.loading.importing import import_script, source_of
 from engine.objects.component import Component
+from engine.objects.spelling import as_identifier
 from engine.rendering.built_in import BUILT_IN
 from engine.stock import STOCK_BEHAVIOURS
 from engine.watched import note_file
@@ -46,14 +47,23 @@ class Classes:
     def __init__(self, folder: Path, scripts: list[Path], outer: "Classes | None" = None) -> None:
         """For a prefab, `outer` is of the file that uses it, and is looked in after its own places."""
         folder = folder.resolve()
-        known = {place.path: place for place in outer._places} if outer else {}
         own = (path.resolve() for path in (*scripts, folder, folder / "behaviours", folder.parent / "behaviours"))
-        paths = dict.fromkeys((*own, *known, STOCK_BEHAVIOURS.resolve()))
-        self._places: list[Place] = [known.get(path) or Place(path) for path in paths]
+        self._outer = outer
+        self._every_place: dict[Path, Place] = outer._every_place if outer else {}
+        """Shared, so that no script is parsed again for each prefab."""
+        paths = dict.fromkeys(own if outer else (*own, STOCK_BEHAVIOURS.resolve()))
+        self._own = [self._every_place.setdefault(path, Place(path)) for path in paths]
+        self._unread = iter(self._own)
+        self._homes: dict[str, list[Path]] = {}
+        """By class: the files that define it, in the first of the places read so far that has any."""
         self._found: dict[str, type[Component]] = {}
 
+    @property
+    def _places(self) -> list[Place]:
+        return list(dict.fromkeys((*self._own, *(self._outer._places if self._outer else ()))))
+
     def find(self, node: Node) -> type[Component]:
-        if (name := node.text("a component's name")) not in self._found:
+        if (name := as_identifier(node.text("a component's name"))) not in self._found:
             try:
                 self._found[name] = self._search(name, node)
             except SceneError:
@@ -74,13 +84,19 @@ class Classes:
                 found[name] = self._search(name, Node(Path(), ScalarNode("", name), name))
         return found
 
+    def _files_defining(self, name: str) -> list[Path]:
+        while name not in self._homes and (place := next(self._unread, None)):
+            for each in place.classes:
+                if each not in self._homes and (files := place.files_defining(each, with_base=True)):
+                    self._homes[each] = files
+        return self._homes.get(name) or (self._outer._files_defining(name) if self._outer else [])
+
     def _search(self, name: str, node: Node) -> type[Component]:
-        for place in self._places:
-            match place.files_defining(name, with_base=True):
-                case [file]:
-                    return _load(file, name, node)
-                case [first, second, *_]:
-                    raise node.error(f"both {first} and {second} define {name!r}. Rename one, or list it in `scripts`.")
+        match self._files_defining(name):
+            case [file]:
+                return _load(file, name, node)
+            case [first, second, *_]:
+                raise node.error(f"both {first} and {second} define {name!r}. Rename one, or list it in `scripts`.")
         if name in BUILT_IN:
             return BUILT_IN[name]
         if name == "Transform":
@@ -89,17 +105,20 @@ class Classes:
             for file in place.files_defining(name, with_base=False):
                 raise _not_a_behaviour(file, name, node)
         known = [*BUILT_IN, *(name for place in self._places for name in place.classes)]
-        raise node.error(f"there is no component {name!r}. {suggest(name, known)}")
+        raise node.error(f"there is no component {node.quoted()}. {suggest(name, known)}")
 
 
 def _classes_in(file: Path) -> dict[str, set[str]]:
-    source = file.read_bytes()
+    try:
+        source = source_of(file.read_bytes())
+    except OSError:
+        return {}
     try:
         statements = ast.parse(source).body
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):  # The last two are for deep nesting.
         # Importing the file will show the mistake, but only if the scene needs it.
-        names = re.findall(r"^class\s+(\w+)", source.decode("utf-8-sig", "replace"), re.MULTILINE)
-        return {name: {"unknown"} for name in names}
+        text = source if isinstance(source, str) else source.decode("utf-8-sig", "replace")
+        return {as_identifier(name): {"unknown"} for name in re.findall(r"^class\s+([^\s(:\[]+)", text, re.MULTILINE)}
     return {
         statement.name: {ast.unparse(base).partition("[")[0].rpartition(".")[2] for base in statement.bases}
         for statement in statements

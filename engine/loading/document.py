@@ -1,23 +1,35 @@
 """YAML as nodes that know their line. Scalars stay text, so that the field decides what `no` or `007` means."""
 
 import re
+import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import yaml
 
 from engine.errors import UserError, suggest
+from engine.loading import limits
+from engine.loading.parsing import ParseError, decode, parse
+from engine.objects.spelling import composed
 from engine.watched import note_file
 
 NULL_TAG = "tag:yaml.org,2002:null"
 MERGE_TAG = "tag:yaml.org,2002:merge"
-COLOUR_AS_COMMENT = re.compile(r"(?<=[-:\[,]) +(#(?:[0-9a-f]{3}|[0-9a-f]{6}|[0-9a-f]{8}))(?= *[,}\]#\r\n\0])", re.I)
+UNPRINTABLE = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+"""What would steer a terminal, or turn the rest of a line round."""
+LOST_TO_A_COMMENT = re.compile(r" *#\S")
+LONGEST_QUOTE = 200
+DECIMAL_ADVICE = "Write decimals with a point, not a comma."
 
 
 class SceneError(UserError):
     """A mistake in a scene. Its message begins with the file and line."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(_printable(message))
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,19 @@ class Node:
     @property
     def is_empty(self) -> bool:
         return self.raw.tag == NULL_TAG
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether a file has nothing at all here, not even `null`."""
+        if self.label or not self.is_empty or self.raw.value:
+            return False
+        return not LOST_TO_A_COMMENT.match(str(self.raw.end_mark.buffer), self.raw.end_mark.pointer)
+
+    @property
+    def source(self) -> str:
+        """As it is written."""
+        start, end = self.raw.start_mark, self.raw.end_mark
+        return str(start.buffer)[start.pointer : end.pointer] if start else ""
 
     @property
     def place(self) -> str:
@@ -54,20 +79,30 @@ class Node:
     def error(self, message: str) -> SceneError:
         return SceneError(f"{self.place}: {message}")
 
+    def warn(self, message: str) -> None:
+        """For what has a meaning, though perhaps not the one that was meant."""
+        warnings.warn_explicit(_printable(message), RuntimeWarning, _printable(str(self.file)), self.line)
+
     def mismatch(self, expected: str, advice: str = "") -> SceneError:
         return self.error(f"expected {expected}, not {self.quoted()}. {advice}".rstrip())
 
     def quoted(self) -> str:
         if isinstance(self.raw, yaml.ScalarNode):
-            return repr(self.raw.value) if self.raw.value or not self.is_empty else "an empty value"
-        start, end = self.raw.start_mark, self.raw.end_mark
-        source = " ".join(str(start.buffer)[start.pointer : end.pointer].split())
-        return repr(source if len(source) <= 60 else f"{source[:57]}...")
+            return quote(self.raw.value) if self.raw.value or not self.is_empty else "an empty value"
+        return quote(" ".join(self.source.split()), 60)
 
     def text(self, expected: str = "text") -> str:
         if not isinstance(self.raw, yaml.ScalarNode):
-            raise self.mismatch(expected)
+            raise self.mismatch(expected, "Put it in quotes." if expected in ("text", "a name") else "")
         return str(self.raw.value)
+
+    def count_values(self) -> int:
+        count, waiting = 0, [self.raw]
+        while waiting:
+            count, raw = count + 1, waiting.pop()
+            if isinstance(raw, yaml.CollectionNode):
+                waiting += chain.from_iterable(raw.value) if isinstance(raw, yaml.MappingNode) else raw.value
+        return count
 
     def items(self, expected: str = "a list") -> list["Node"]:
         if self.is_empty:
@@ -82,17 +117,23 @@ class Node:
             return {}
         if not self.is_mapping:
             raise self.mismatch(expected)
-        merged: dict[str, tuple[Node, Node]] = {}
+        sources: list[Node] = []
         own: dict[str, tuple[Node, Node]] = {}
         for raw_key, raw_value in self.raw.value:
             key, value = Node(self.file, raw_key, self.label), Node(self.file, raw_value, self.label)
             if raw_key.tag == MERGE_TAG:
-                for source in value.items() if value.is_list else [value]:
-                    merged = source.entries() | merged
-            elif (name := key.text("a name")) in own:
-                raise key.error(f"{name!r} is given twice, first on line {own[name][0].line}. Remove one of them.")
+                sources += value.items() if value.is_list else [value]
+            elif (name := composed(key.text("a name"))) in own:
+                raise key.error(
+                    f"{key.quoted()} is given twice, first on line {own[name][0].line}. Remove one of them."
+                )
+            elif name.isdigit() and value.is_empty and re.fullmatch(r"\d,", key._written_before(2)):
+                raise key.error(f"a comma cuts {key.quoted()} off from the number before it. {DECIMAL_ADVICE}")
             else:
                 own[name] = key, value
+        merged: dict[str, tuple[Node, Node]] = {}
+        for source in reversed(sources):
+            merged |= source.entries("`name: value` pairs to merge, such as *defaults")
         return merged | own
 
     def keys_among(self, known: Collection[str], owner: str, noun: str = "key") -> dict[str, "Node"]:
@@ -106,17 +147,21 @@ class Node:
     def unknown(self, value: "Node", known: Collection[str], owner: str, noun: str) -> SceneError:
         """The error for this node as a key."""
         name = self.text()
-        split_number = name.isdigit() and value.is_empty
-        advice = "Write decimals with a point, not a comma." if split_number else suggest(name, known)
-        return self.error(f"{owner} has no {noun} {name!r}. {advice}")
+        if re.match(r"\w+[:=\uff1a]", name):
+            advice = "Write a plain colon and a space after the name."
+        elif value.is_empty and value._written_before(1) != ":" and self._written_before(2).strip().endswith(","):
+            advice = suggest(name, known, "In {braces} a comma ends a value, so put one that holds a comma in quotes.")
+        else:
+            advice = suggest(name, known)
+        return self.error(f"{owner} has no {noun} {self.quoted()}. {advice}")
+
+    def _written_before(self, length: int) -> str:
+        mark = self.raw.start_mark
+        return str(mark.buffer)[max(mark.pointer - length, 0) : mark.pointer] if mark else ""
 
 
-class _Loader(yaml.SafeLoader):
-    def scan_to_next_token(self) -> None:
-        if colour := COLOUR_AS_COMMENT.match(self.buffer, self.pointer):
-            problem = f'YAML reads {colour[1]} as a comment. Put the colour in quotes: "{colour[1]}"'
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
-        super().scan_to_next_token()
+def quote(text: str, longest: int = LONGEST_QUOTE) -> str:
+    return repr(text if len(text) <= longest else f"{text[: longest - 3]}...")
 
 
 @contextmanager
@@ -130,24 +175,20 @@ def refusing_endless_nesting(path: Path) -> Iterator[None]:
 def read_document(path: Path, what: str = "scene", beginning: str = "`objects:`") -> Node:
     note_file(path)
     try:
-        root = yaml.compose(path.read_bytes(), _Loader)
+        with path.open("rb") as file:
+            content = file.read(limits.FILE_BYTES + 1)
+        if len(content) > limits.FILE_BYTES:
+            advice = "Keep bulky data in a file that a field names"
+            raise SceneError(f"{path}: a {what} may be at most {limits.FILE_BYTES // 2**20} MiB. {advice}.")
+        root = parse(decode(content))
     except OSError as error:
         raise SceneError(f"{path}: the {what} could not be read ({error.strerror}).") from None
-    except yaml.MarkedYAMLError as error:
-        raise SceneError(_explain(path, error)) from None
-    except yaml.reader.ReaderError as error:
-        raise SceneError(f"{path}: this is not YAML text ({error.reason}). Save the {what} as UTF-8.") from None
+    except ParseError as error:
+        raise SceneError(f"{path}:{error.line}: {error.problem}.\n{error.snippet or ''}".rstrip()) from None
     if root is None:
         raise SceneError(f"{path}:1: the {what} is empty. Begin with {beginning}.")
     return Node(path, root)
 
 
-def _explain(path: Path, error: yaml.MarkedYAMLError) -> str:
-    mark = error.problem_mark or error.context_mark
-    assert mark is not None
-    problem = "YAML allows no tab here. Use spaces" if "'\\t'" in str(error.problem) else error.problem
-    if "\xa0" in str(mark.buffer)[: mark.pointer]:
-        problem = f"{problem}. Replace the no-break spaces (U+00A0) up to here with plain ones"
-    if error.context_mark and error.context_mark.line != mark.line:
-        problem = f"{problem} ({error.context} that begins on line {error.context_mark.line + 1})"
-    return f"{path}:{mark.line + 1}: {problem}.\n{mark.get_snippet()}"
+def _printable(message: str) -> str:
+    return UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], message)

@@ -8,6 +8,7 @@ from importlib import import_module, invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec
 from itertools import count
+from json import detect_encoding
 from pathlib import Path
 from threading import RLock
 from types import CodeType, ModuleType
@@ -70,6 +71,13 @@ def import_script(path: Path) -> ModuleType:
     return _newest.import_script(path)
 
 
+def source_of(content: bytes) -> bytes | str:
+    """Python decodes every script itself but one in UTF-16, which Notepad and PowerShell can save."""
+    return (
+        content if (encoding := detect_encoding(content)).startswith("utf-8") else content.decode(encoding, "replace")
+    )
+
+
 def forget_scripts() -> None:
     """From now on every script is imported afresh. Objects of the old classes go on working."""
     global _newest
@@ -98,7 +106,7 @@ class _ScriptLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         note_file(Path(self.path))
         # Cached bytecode would litter the user's folder, and miss an edit made within the same second.
-        return self.source_to_code(self.get_data(self.path), self.path)
+        return self.source_to_code(source_of(self.get_data(self.path)), self.path)
 
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._import}

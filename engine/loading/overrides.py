@@ -7,11 +7,15 @@ from pathlib import Path
 import yaml
 
 from engine.errors import suggest
-from engine.loading.document import Node, SceneError
-from engine.loading.plans import OWN_KEYS, ComponentPlan, ObjectPlan, Scope, Setting
+from engine.loading.document import NULL_TAG, Node, SceneError
+from engine.loading.parsing import ParseError, parse
+from engine.loading.plans import OWN_KEYS, ComponentPlan, ObjectPlan, Scope
+from engine.objects.spelling import as_identifier
 
-ASSIGNMENT = re.compile(r"(?P<target>.+?)\.(?P<field>\w+)\s*=(?P<value>.*)", re.DOTALL)
+ASSIGNMENT = re.compile(r"(?P<target>.+?)\.(?P<field>[^\s./=]+)\s*=(?P<value>.*)", re.DOTALL)
 QUOTED_OR_COLOUR = re.compile(r"""("[^"]*"|'[^']*')|(?<=[\s\[,])(#[0-9a-fA-F]{3,8})\b""")
+NO_YAML_ON_A_COMMAND_LINE = re.compile(r"#|^([&*|>%@`]|!(?!!)|---|\.\.\.)")
+"""Comments, anchors, tags and the like, which would swallow the text."""
 OWN_PARTS = ("GameObject", "Transform")
 FORM = "Write Object/Component.field=value, or Object.position=[0, 1, 0]."
 
@@ -24,26 +28,24 @@ def apply_override(text: str, scope: Scope) -> None:
     target, field = parts["target"], parts["field"]
     key, value = replace(whole, raw=yaml.ScalarNode("", field)), _read_value(parts["value"].strip(), whole)
     path, _, component = target.rpartition("/")
-    names_component = any(_namesakes(plan, component) for plan in scope.objects.get(path, []))
-    if not path or (target in scope.objects and not names_component):
+    names_component = any(_namesakes(plan, component) for plan in scope.objects.at(path))
+    if not path or (scope.objects.at(target) and not names_component):
         _set_own(scope.find(target, whole), target, key, value)
     elif component in OWN_PARTS:
         _set_own(scope.find(path, whole), path, key, value)
     else:
-        _component(scope.find(path, whole), component, whole).fields[field] = Setting(key, value, scope)
+        _component(scope.find(path, whole), component, whole).set(key, value, scope)
 
 
 def _read_value(text: str, whole: Node) -> Node:
     is_plain = not text.startswith(("[", "{", '"', "'"))
-    if is_plain and "#" in text:  # A command line has no comments.
+    if is_plain and NO_YAML_ON_A_COMMAND_LINE.search(text):
         return replace(whole, raw=yaml.ScalarNode("", text))
-    quoted = QUOTED_OR_COLOUR.sub(lambda found: found[1] or f'"{found[2]}"', text)
     try:
-        raw = yaml.compose(quoted, yaml.SafeLoader)
-    except yaml.YAMLError as error:
-        problem = error.problem if isinstance(error, yaml.MarkedYAMLError) else error
-        raise whole.error(f"the value is not YAML ({problem}). If it is text, put it in quotes.") from None
-    return replace(whole, raw=raw or yaml.ScalarNode("tag:yaml.org,2002:null", ""))
+        raw = parse(QUOTED_OR_COLOUR.sub(lambda found: found[1] or f'"{found[2]}"', text))
+    except ParseError as error:
+        raise whole.error(f"the value is not YAML ({error.problem}). If it is text, put it in quotes.") from None
+    return replace(whole, raw=raw or yaml.ScalarNode(NULL_TAG, ""))
 
 
 def _set_own(plan: ObjectPlan, path: str, key: Node, value: Node) -> None:
@@ -59,7 +61,7 @@ def _no_such_key(plan: ObjectPlan, path: str, key: Node) -> SceneError:
 
 
 def _namesakes(plan: ObjectPlan, written: str) -> list[ComponentPlan]:
-    return [each for each in plan.components if each.name.text() == written.partition("[")[0]]
+    return [each for each in plan.components if each.class_name == as_identifier(written.partition("[")[0])]
 
 
 def _component(plan: ObjectPlan, written: str, whole: Node) -> ComponentPlan:

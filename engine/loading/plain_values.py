@@ -1,19 +1,26 @@
-"""Reads the YAML values that need nothing else from the scene: numbers, vectors, colours, paths and choices."""
+"""Reads the YAML values that need nothing else from the scene: numbers, vectors, colours and choices."""
 
 import math
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from decimal import Decimal
 from enum import Enum
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from engine.errors import suggest
-from engine.loading.document import Node
+from engine.loading import limits
+from engine.loading.document import DECIMAL_ADVICE, Node, SceneError
+from engine.loading.paths import read_path
 from engine.maths.color import Color
 from engine.maths.quaternion import Quaternion
 from engine.maths.rect import Rect
 from engine.maths.vector import Vector2, Vector3
 from engine.objects.fields import Range
-from engine.watched import note_file
+from engine.objects.spelling import as_identifier
 
 Reader = Callable[[Node], Any]
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -21,24 +28,48 @@ A_COLOUR = 'a colour such as "#ff8800", "orange" or [1, 0.5, 0]'
 
 
 def read_float(node: Node) -> float:
-    text = node.text("a number")
+    text = _digits(node, "a number")
     try:
-        number = float(text.lower().replace(".inf", "inf"))
+        number = float(text.replace(".inf", "inf"))
     except ValueError:
         number = math.nan
     if math.isnan(number):
         raise node.mismatch("a number", "Write decimals with a point, and no separators." if "," in text else "")
+    if math.isinf(number) and "inf" not in text:
+        raise node.mismatch("a number of at most 1e308", "For infinity, write .inf.")
     return number
 
 
 def read_int(node: Node) -> int:
-    text = node.text("a whole number")
+    text = _digits(node, "a whole number")
     try:
-        return int(text, 16 if text.lower().startswith("0x") else 10)
+        return int(text, 16 if text.startswith("0x") else 10)
     except ValueError:
         if (number := read_float(node)).is_integer():
-            return int(number)
+            return int(Decimal(repr(number)))  # int(1e30) does not end in zeros.
     raise node.mismatch("a whole number")
+
+
+def _digits(node: Node, expected: str) -> str:
+    if len(text := node.text(expected)) > limits.NUMBER_LENGTH:
+        raise node.mismatch(f"{expected} of at most {limits.NUMBER_LENGTH} characters")
+    return text.lower().replace("\N{MINUS SIGN}", "-")
+
+
+@contextmanager
+def minding_decimal_commas(node: Node) -> Iterator[None]:
+    """To YAML, [0,5, 1] is three numbers. That explains a refusal, and where it fits it deserves a warning."""
+    pairs = list(pairwise(node.items())) if node.is_list and re.search(r"\d,\d", node.source) else []
+    tight = [(a, b) for a, b in pairs if a.raw.end_mark.pointer + 1 == b.raw.start_mark.pointer]
+    halves = (f"{a.source},{b.source}" for a, b in tight)
+    suspect = next((found[0] for each in halves if (found := re.match(r"[-+]?\d{1,20},\d{1,20}(?![.\d])", each))), None)
+    note = f"YAML reads {suspect} as two numbers. {DECIMAL_ADVICE}"
+    try:
+        yield
+    except SceneError as error:
+        raise (SceneError(f"{error} {note}") if suspect else error) from None
+    if suspect and len(tight) < len(pairs) and not node.label and not {a for a, _ in tight} & {b for _, b in tight}:
+        node.warn(f"{note} If they are two, put a space after the comma.")
 
 
 def read_bool(node: Node) -> bool:
@@ -53,9 +84,10 @@ def read_parts(node: Node, names: tuple[str, ...], what: str, example: str) -> d
         parts = list(node.keys_among(names, what).items())
     else:
         parts = list(zip((*names, "one too many"), node.items() if node.is_list else [], strict=False))
-    if len(parts) != len(names):
-        raise node.mismatch(example)
-    return {name: read_float(part) for name, part in parts}
+    with minding_decimal_commas(node):
+        if len(parts) != len(names):
+            raise node.mismatch(example)
+        return {name: read_float(part) for name, part in parts}
 
 
 def read_vector(node: Node) -> Vector3:
@@ -70,20 +102,25 @@ def read_rect(node: Node) -> Rect:
     return Rect(**read_parts(node, ("x", "y", "width", "height"), "a rectangle", "four numbers: [x, y, width, height]"))
 
 
+def read_coordinates(node: Node, what: str = "three numbers") -> Vector3:
+    """For an object's place, where an infinity would make every position below it NaN."""
+    if max(map(abs, vector := read_vector(node))) > limits.COORDINATE:
+        raise node.mismatch(f"{what}, none beyond {limits.COORDINATE}")
+    return vector
+
+
 def read_rotation(node: Node) -> Quaternion:
-    angles = read_vector(node)
-    if not all(map(math.isfinite, angles)):
-        raise node.mismatch("three angles in degrees")
-    return Quaternion.Euler(angles)
+    return Quaternion.Euler(read_coordinates(node, "three angles in degrees"))
 
 
 def read_color(node: Node) -> Color:
     from PIL import ImageColor
 
     if node.is_list:
-        channels = [read_float(item) for item in node.items()]
-        if len(channels) not in (3, 4) or not all(0 <= channel <= 1 for channel in channels):
-            raise node.mismatch("three or four numbers from 0 to 1", 'For 0 to 255, write "rgb(255, 128, 0)".')
+        with minding_decimal_commas(node):
+            channels = [read_float(item) for item in node.items()]
+            if len(channels) not in (3, 4) or not all(0 <= channel <= 1 for channel in channels):
+                raise node.mismatch("three or four numbers from 0 to 1", 'For 0 to 255, write "rgb(255, 128, 0)".')
         return Color(*channels)
     try:
         return Color(*(channel / 255 for channel in ImageColor.getrgb(node.text(A_COLOUR))))
@@ -91,25 +128,9 @@ def read_color(node: Node) -> Color:
         raise node.mismatch(A_COLOUR) from None
 
 
-def read_path(node: Node) -> Path:
-    if not (text := node.text("a path")):
-        raise node.mismatch("a path")
-    return node.file.parent / Path(text.replace("\\", "/")).expanduser()
-
-
-def read_existing_path(node: Node) -> Path:
-    if (path := read_path(node)).exists():
-        return path
-    note_file(path)  # So that live editing tries again once it is there.
-    missing = next(part for part in (path, *path.parents) if part.parent.exists())
-    neighbours = sorted(each.name for each in missing.parent.glob(f"[!.]*{missing.suffix}"))
-    advice = suggest(missing.name, neighbours) if neighbours else "Paths are relative to the file they stand in."
-    raise node.error(f"{node.quoted()} was not found in {node.file.parent.resolve()}. {advice}")
-
-
 def read_choice(choices: dict[str, Any], what: str, node: Node) -> Any:
     text = node.text(what)
-    for name in (text, *(name for name in choices if name.lower() == text.lower())):
+    for name in (text, *(name for name in choices if as_identifier(name).lower() == as_identifier(text).lower())):
         if name in choices:
             return choices[name]
     raise node.mismatch(what, suggest(text, choices))
@@ -119,16 +140,26 @@ def read_enum(kind: type[Enum], node: Node) -> Any:
     return read_choice(dict(kind.__members__), f"a {kind.__name__}", node)
 
 
-def read_in_range(read: Reader, limits: Range, node: Node) -> Any:
-    if not limits.low <= (number := read(node)) <= limits.high:
-        raise node.mismatch(f"a number {limits}")
+def read_in_range(read: Reader, allowed: Range, node: Node) -> Any:
+    if not allowed.low <= (number := read(node)) <= allowed.high:
+        raise node.mismatch(f"a number {allowed}")
     return number
 
 
+def read_list(read: Reader, node: Node) -> list[Any]:
+    with minding_decimal_commas(node) if _takes_decimals(read) else nullcontext():
+        return [read(item) for item in node.items()]
+
+
 def read_tuple(readers: list[Reader], node: Node) -> tuple[Any, ...]:
-    if len(items := node.items()) != len(readers):
-        raise node.mismatch(f"a list of {len(readers)}")
-    return tuple(read(item) for read, item in zip(readers, items, strict=True))
+    with minding_decimal_commas(node) if any(map(_takes_decimals, readers)) else nullcontext():
+        if len(items := node.items()) != len(readers):
+            raise node.mismatch(f"a list of {len(readers)}")
+        return tuple(read(item) for read, item in zip(readers, items, strict=True))
+
+
+def _takes_decimals(read: Reader) -> bool:
+    return read is read_float or (isinstance(read, partial) and read_float in read.args)
 
 
 PLAIN_READERS: dict[object, Reader] = {

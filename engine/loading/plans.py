@@ -1,19 +1,30 @@
 """What a scene or prefab says about its objects, with prefabs expanded and overrides merged. It runs no script."""
 
-from collections import Counter
+import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 
 from engine.errors import suggest
+from engine.loading import limits
 from engine.loading.classes import Classes
-from engine.loading.document import Node, read_document
-from engine.loading.plain_values import read_existing_path, read_int
+from engine.loading.document import Node, quote, read_document
+from engine.loading.expansion import Expansion
+from engine.loading.names import TOP, Names
+from engine.loading.paths import read_existing_path
+from engine.loading.plain_values import read_int
+from engine.objects.spelling import as_identifier, composed
 
 VERSION = 1
 OWN_KEYS = ("name", "tag", "active", "position", "rotation", "scale")
 OBJECT_KEYS = (*OWN_KEYS, "prefab", "components", "children")
 PREFAB_KEYS = ("version", "scripts", *OBJECT_KEYS)
+MOST_NAMES_LISTED = 30
+MOST_NAMES_COMPARED = 10_000
+TYPO_SIMILARITY = 0.75
+"""Takes Sial for Sail, but not Left Arm for Right Arm."""
 
 
 @dataclass
@@ -21,6 +32,8 @@ class Setting:
     key: Node
     value: Node
     scope: "Scope"
+    earlier: "Setting | None" = None
+    """The prefab's own, which this overrides."""
 
 
 @dataclass
@@ -28,6 +41,14 @@ class ComponentPlan:
     name: Node
     scope: "Scope"
     fields: dict[str, Setting] = field(default_factory=dict)
+
+    @property
+    def class_name(self) -> str:
+        return as_identifier(self.name.text("a component's name"))
+
+    def set(self, key: Node, value: Node, scope: "Scope") -> None:
+        name = as_identifier(key.text())
+        self.fields[name] = Setting(key, value, scope, self.fields.get(name))
 
 
 @dataclass(eq=False)
@@ -41,38 +62,37 @@ class ObjectPlan:
     def name(self) -> str:
         return self.keys["name"].text("a name") if "name" in self.keys else self.default_name
 
-    def paths(self, above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], "ObjectPlan"]]:
-        yield (path := (*above, self.name)), self
-        for child in self.children:
-            yield from child.paths(path)
-
 
 class Scope:
     """One use of one file: where its classes are, and its objects by the names that this file knows them by."""
 
     def __init__(self, classes: Classes, outer: "Scope | None" = None, used_at: Node | None = None) -> None:
         self.classes, self.outer, self.used_at = classes, outer, used_at
-        self.objects: dict[str, list[ObjectPlan]] = {}
-        """By every ending of their paths: "Sail", "Boat/Sail" and "/Boat/Sail"."""
+        self.objects = Names[ObjectPlan]()
 
     def learn_names(self, roots: list[ObjectPlan]) -> None:
-        for path, plan in (each for root in roots for each in root.paths()):
-            for start in range(len(path) + 1):
-                self.objects.setdefault("/".join(("", *path)[start:]), []).append(plan)
+        waiting = [(root, TOP) for root in roots]
+        for plan, above in waiting:
+            step = self.objects.add(plan.name, above, plan)
+            waiting += [(child, step) for child in plan.children]
 
     def find(self, path: str, node: Node) -> ObjectPlan:
         """Looks in this file, and then in those that use it."""
-        scopes = list(self._outwards())
-        match next((scope.objects[path] for scope in scopes if path in scope.objects), []):
+        match next(filter(None, (scope.objects.at(path) for scope in self._outwards())), []):
             case [plan]:
                 return plan
             case []:
-                known = [name for scope in scopes for name in scope.objects if ("/" in name) <= ("/" in path)]
-                is_file = path.endswith((".yaml", ".yml"))
-                advice = "To name a file, annotate the field as Prefab." if is_file else suggest(path, known)
-                raise node.error(f"the scene has no object {path!r}. {advice}")
+                raise node.error(f"the scene has no object {quote(path)}. {self._advice(path)}")
             case several:
-                raise node.error(f"{len(several)} objects are called {path!r}. Rename one, or write 'Parent/{path}'.")
+                longer = quote(f"Parent/{path}")
+                raise node.error(f"{len(several)} objects are called {quote(path)}. Rename one, or write {longer}.")
+
+    def _advice(self, path: str) -> str:
+        if path.endswith((".yaml", ".yml")):
+            return "To name a file, annotate the field as Prefab."
+        known = {name for scope in self._outwards() for like in ("", path) for name in scope.objects.like(like)}
+        can_list = len(known) <= MOST_NAMES_LISTED and all(map(str.isprintable, known))
+        return suggest(path, sorted(known), "" if can_list else "Check its spelling.")
 
     def _outwards(self) -> Iterator["Scope"]:
         yield self
@@ -81,90 +101,118 @@ class Scope:
 
 
 class Planner:
-    """It reads each prefab file once, however often that is used."""
-
     def __init__(self) -> None:
-        self._documents: dict[Path, dict[str, Node]] = {}
+        self._expansion = Expansion(_read_prefab)
         self._classes: dict[tuple[Path, Classes | None], Classes] = {}
-        self._expanding: dict[Path, None] = {}
+
+    def objects(self, nodes: list[Node], scope: Scope) -> list[ObjectPlan]:
+        self._expansion.admit(nodes)
+        return [self._object(_object_keys(node), scope, 1) for node in nodes]
 
     def object(self, node: Node, scope: Scope) -> ObjectPlan:
-        return self._object(node.keys_among(OBJECT_KEYS, "an object"), scope)
+        return self.objects([node], scope)[0]
 
-    def prefab(self, path: Path, outer: Scope | None, used_at: Node | None) -> ObjectPlan:
-        file = path.resolve()
-        if used_at and file in self._expanding:
-            chain = " > ".join(each.name for each in (*self._expanding, file))
-            raise used_at.error(f"a prefab cannot contain itself ({chain}). To spawn it, use a Prefab field.")
-        if file not in self._documents:
-            self._documents[file] = _read_prefab(path, used_at)
-        keys, fallback = self._documents[file], outer.classes if outer else None
-        if (file, fallback) not in self._classes:
-            self._classes[file, fallback] = Classes(path.parent, read_scripts(keys), fallback)
-        scope = Scope(self._classes[file, fallback], outer, used_at)
-        self._expanding[file] = None
-        plan = self._object(keys, scope)
-        del self._expanding[file]
+    def prefab(self, path: Path, outer: Scope | None, used_at: Node | None, depth: int = 1) -> ObjectPlan:
+        file = self._expansion.prefab(path, used_at)
+        keys, fallback = _given(file.root.keys_among(PREFAB_KEYS, "a prefab")), outer.classes if outer else None
+        if (file.path, fallback) not in self._classes:
+            self._classes[file.path, fallback] = Classes(path.parent, read_scripts(keys), fallback)
+        scope = Scope(self._classes[file.path, fallback], outer, used_at)
+        plan = self._object(keys, scope, depth)
         plan.default_name = path.name.partition(".")[0]
         scope.learn_names([plan])
         return plan
 
-    def _object(self, keys: dict[str, Node], scope: Scope) -> ObjectPlan:
+    def _object(self, keys: dict[str, Node], scope: Scope, depth: int) -> ObjectPlan:
         source = keys.get("prefab")
-        plan = self.prefab(read_existing_path(source), scope, source) if source else ObjectPlan()
-        self._merge(plan, keys, scope)
+        plan = self.prefab(read_existing_path(source), scope, source, depth) if source else ObjectPlan()
+        self._merge(plan, keys, scope, depth)
         return plan
 
-    def _merge(self, plan: ObjectPlan, keys: dict[str, Node], scope: Scope) -> None:
+    def _merge(self, plan: ObjectPlan, keys: dict[str, Node], scope: Scope, depth: int) -> None:
         """The nth mention of a name changes the prefab's nth component or child of that name, or else adds one."""
         plan.keys |= {key: keys[key] for key in OWN_KEYS if key in keys}
-        inherited, mentions = plan.components.copy(), Counter[str]()
-        for node in items_of(keys, "components"):
-            name, fields = _name_and_fields(node)
-            text = name.text("a component's name")
-            namesakes = [each for each in inherited if each.name.text() == text][mentions[text] :]
-            mentions[text] += 1
-            if not namesakes:
-                known_from = next((each.scope for each in inherited if each.name.text() == text), scope)
-                plan.components.append(ComponentPlan(name, known_from))
-            entries = fields.entries(f"`field: value` pairs for {text}") if fields else {}
-            component = namesakes[0] if namesakes else plan.components[-1]
-            component.fields |= {key: Setting(*entry, scope) for key, entry in entries.items()}
-        unmentioned: dict[str | None, list[ObjectPlan]] = {}
+        _merge_components(plan, items_of(keys, "components"), scope)
+        unmentioned: dict[str | None, deque[ObjectPlan]] = {}
         for child in plan.children:
-            unmentioned.setdefault(child.name, []).append(child)
+            unmentioned.setdefault(composed(child.name), deque()).append(child)
+        new_names = []
         for node in items_of(keys, "children"):
-            given = node.keys_among(OBJECT_KEYS, "an object")
-            overrides = given["name"].text("a name") if "name" in given and "prefab" not in given else None
-            if unmentioned.get(overrides):
-                self._merge(unmentioned[overrides].pop(0), given, scope)
+            if depth == limits.OBJECT_DEPTH:
+                raise node.error(f"objects nest more than {depth} deep here. A script can nest them deeper.")
+            given = _object_keys(node)
+            name = composed(given["name"].text("a name")) if "name" in given and "prefab" not in given else None
+            if unmentioned.get(name):
+                self._merge(unmentioned[name].popleft(), given, scope, depth + 1)
             else:
-                plan.children.append(self._object(given, scope))
+                plan.children.append(self._object(given, scope, depth + 1))
+                new_names += [given["name"]] if name and name not in unmentioned else []
+        _warn_of_misspelt_children(new_names, [name for name, left in unmentioned.items() if name and left])
+
+
+def _merge_components(plan: ObjectPlan, nodes: list[Node], scope: Scope) -> None:
+    unmentioned: dict[str, deque[ComponentPlan]] = {}
+    for each in plan.components:
+        unmentioned.setdefault(each.class_name, deque()).append(each)
+    known_from = {name: namesakes[0].scope for name, namesakes in unmentioned.items()}
+    for name, fields in (_name_and_fields(node) for node in nodes if not node.is_blank):
+        component = ComponentPlan(name, scope)
+        if namesakes := unmentioned.get(component.class_name):
+            component = namesakes.popleft()
+        else:
+            component.scope = known_from.get(component.class_name, scope)
+            plan.components.append(component)
+        for key, value in fields.entries(f"`field: value` pairs for {name.quoted()}").values() if fields else ():
+            component.set(key, value, scope)
+
+
+def _warn_of_misspelt_children(new_names: list[Node], inherited: list[str]) -> None:
+    """Wheel 5 beside Wheel 4 is no mistake. Nor is anything in lists so long that a program must have written them."""
+    if not inherited or len(new_names) * len(inherited) > MOST_NAMES_COMPARED:
+        return
+    by_lower_case = {name.lower(): name for name in inherited}
+    for node in new_names:
+        for near in get_close_matches(composed(node.text()).lower(), by_lower_case, n=1, cutoff=TYPO_SIMILARITY):
+            meant = by_lower_case[near]
+            if re.sub(r" ?\d+", "", meant) != re.sub(r" ?\d+", "", composed(node.text())):
+                node.warn(
+                    f"the prefab has no child {node.quoted()}, so this adds one. Did you mean {quote(meant)}? "
+                    f"If not, list {quote(meant)} here too, by its name alone."
+                )
+
+
+def _object_keys(node: Node) -> dict[str, Node]:
+    return _given(node.keys_among(OBJECT_KEYS, "an object"))
+
+
+def _given(keys: dict[str, Node]) -> dict[str, Node]:
+    """A key with nothing after it counts as left out, except where that is an empty text."""
+    return {key: value for key, value in keys.items() if key in ("name", "tag") or not value.is_blank}
 
 
 def check_version(root: Node, expected: str) -> None:
     if entry := root.entries(expected).get("version"):
         _, version = entry
-        if read_int(version) != VERSION:
+        if not version.is_blank and read_int(version) != VERSION:
             raise version.mismatch(f"version {VERSION}", "A newer scene needs a newer sentis-host.")
 
 
 def read_scripts(keys: dict[str, Node]) -> list[Path]:
-    return [_read_script_path(node) for node in items_of(keys, "scripts")]
+    return [_read_script_path(node) for node in items_of(keys, "scripts") if not node.is_blank]
 
 
 def items_of(keys: dict[str, Node], key: str) -> list[Node]:
     return keys[key].items(f"a list of {key}") if key in keys else []
 
 
-def _read_prefab(path: Path, used_at: Node | None) -> dict[str, Node]:
+def _read_prefab(path: Path, used_at: Node | None) -> Node:
     if used_at and path.suffix.lower() not in (".yaml", ".yml", ".prefab"):
         raise used_at.mismatch("a prefab's .yaml file")
     root = read_document(path, "prefab", "`name:` or `components:`")
     check_version(root, "a prefab, which is one object's `key: value` pairs")
     if entry := root.entries().get("objects"):
         raise entry[0].error("this is a scene. A prefab is one object, with its `name` and `components` at the top.")
-    return root.keys_among(PREFAB_KEYS, "a prefab")
+    return root
 
 
 def _name_and_fields(node: Node) -> tuple[Node, Node | None]:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from engine.loading.paths import locate
 from engine.loading.plans import Scope
 from engine.objects.game_object import GameObject
 from engine.objects.world import current_world
@@ -22,7 +23,7 @@ class Prefab:
         from engine.loading.builder import Builder  # It makes prefabs for fields, so it imports this module.
 
         scene = current_world().active_scene
-        return Builder(Scope(scene.classes()) if scene else None).prefab(Path(path))
+        return Builder(Scope(scene.classes()) if scene else None).prefab(locate(Path(), str(path)))
 
     @property
     def name(self) -> str:

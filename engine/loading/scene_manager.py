@@ -1,12 +1,14 @@
 """Going from one scene to another while the run goes on."""
 
 import gc
+import os
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from engine.errors import UserError, suggest
 from engine.idioms import NamedEnum
+from engine.loading.paths import locate
 from engine.loading.scene_file import SceneFile
 from engine.objects.world import World, current_world, spare_world
 from engine.stock import stock_scenes
@@ -86,8 +88,8 @@ def _load(world: World, name: str, folder: Path, mode: LoadSceneMode) -> None:
 
 def _find(name: str, folders: list[Path]) -> Path:
     stock = stock_scenes()
-    for path in (folder / f"{name}{suffix}" for folder in folders for suffix in ("", ".yaml", ".yml")):
-        if path.is_file():
+    for path in (locate(folder, f"{name}{suffix}") for folder in folders for suffix in ("", ".yaml", ".yml")):
+        if os.path.isfile(path):  # noqa: PTH113 (Path's raises for a name that is too long)
             return path
     if name in stock:
         return stock[name]

@@ -11,7 +11,15 @@ from engine.errors import UserError
 from engine.graphics.textures import RenderTexture
 from engine.loading.assets import Assets, is_texture_source
 from engine.loading.document import Node
-from engine.loading.plain_values import PLAIN_READERS, Reader, read_choice, read_enum, read_in_range, read_tuple
+from engine.loading.plain_values import (
+    PLAIN_READERS,
+    Reader,
+    read_choice,
+    read_enum,
+    read_in_range,
+    read_list,
+    read_tuple,
+)
 from engine.loading.prefabs import Prefab
 from engine.objects.component import Component
 from engine.objects.fields import Range
@@ -25,6 +33,7 @@ class Values:
     assets: Assets
     read_object: Callable[[Node], GameObject]
     read_prefab: Callable[[Node], Prefab]
+    component_of: Callable[[GameObject, type[Component]], Component | None]
 
     def reader(self, hint: Any) -> Reader | None:
         """None for a type that a scene file cannot give, such as a Worker."""
@@ -61,9 +70,9 @@ class Values:
         if origin in (Union, UnionType):
             return lambda node: None if node.is_empty and NoneType in arguments else _read_any(readers, node)
         if origin is list:
-            return lambda node: [first(item) for item in node.items()]
+            return partial(read_list, first)
         if origin is tuple and arguments[-1] is ...:
-            return lambda node: tuple(first(item) for item in node.items())
+            return lambda node: tuple(read_list(first, node))
         if len(readers) != len(arguments):
             return None
         if origin is dict:
@@ -71,7 +80,7 @@ class Values:
         return partial(read_tuple, readers) if origin is tuple else None
 
     def _read_component(self, kind: type[Component], node: Node) -> Component:
-        if (component := self.read_object(node).GetComponent(kind)) is None:
+        if (component := self.component_of(self.read_object(node), kind)) is None:
             raise node.error(f"{node.quoted()} has no {kind.__name__}. Add one to it, or name another object.")
         return component
 

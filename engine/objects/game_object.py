@@ -13,6 +13,7 @@ from engine.objects.destruction import destroy_component
 from engine.objects.fields import annotated_names, field_names
 from engine.objects.hierarchy import attach
 from engine.objects.lifecycle import Lifecycle
+from engine.objects.spelling import composed
 from engine.objects.transform import Transform
 from engine.objects.unity_object import Object
 from engine.objects.world import current_world
@@ -50,19 +51,20 @@ class GameObject(Object):
     @staticmethod
     def Find(name: str) -> "GameObject | None":
         """The first active object with this name, or at this path, such as "Boat/Sail"."""
-        return next((each for each in current_world().objects(inactive_too=False) if each._is_at(name)), None)
+        path = composed(name)
+        return next((each for each in current_world().objects(inactive_too=False) if each._is_at(path)), None)
 
     @staticmethod
     def FindWithTag(tag: str) -> "GameObject | None":
         """The first active object with this tag."""
-        return next((each for each in current_world().objects(inactive_too=False) if each._tag == tag), None)
+        return next((each for each in current_world().objects(inactive_too=False) if each.CompareTag(tag)), None)
 
     FindGameObjectWithTag = FindWithTag
 
     @staticmethod
     def FindGameObjectsWithTag(tag: str) -> list["GameObject"]:
         """Every active object with this tag, depth-first."""
-        return [each for each in current_world().objects(inactive_too=False) if each._tag == tag]
+        return [each for each in current_world().objects(inactive_too=False) if each.CompareTag(tag)]
 
     @property
     def name(self) -> str:
@@ -84,7 +86,7 @@ class GameObject(Object):
         self._tag = tag
 
     def CompareTag(self, tag: str) -> bool:
-        return self._tag == tag
+        return composed(self._tag) == composed(tag)
 
     @property
     def gameObject(self) -> "GameObject":
@@ -101,8 +103,10 @@ class GameObject(Object):
 
     @property
     def activeInHierarchy(self) -> bool:
-        parent = self._transform._parent
-        return self._active and (parent is None or parent._lifecycle.owner.activeInHierarchy)
+        owner = self
+        while owner._active and (parent := owner._transform._parent) is not None:
+            owner = parent._lifecycle.owner
+        return owner._active
 
     def SetActive(self, active: bool) -> None:
         if bool(active) != self._active:
@@ -181,10 +185,12 @@ class GameObject(Object):
 
     def _family(self, inactive_too: bool = True) -> Iterator["GameObject"]:
         """Itself and its descendants, depth-first."""
-        if self._active or inactive_too:
-            yield self
-            for child in self._transform._children:
-                yield from child._lifecycle.owner._family(inactive_too)
+        waiting = [self]
+        while waiting:
+            if (member := waiting.pop())._active or inactive_too:
+                yield member
+                if children := member._transform._children:
+                    waiting += [child._lifecycle.owner for child in reversed(children)]
 
     def _downwards(self, inactive_too: bool) -> Iterable["GameObject"]:
         return self._family(inactive_too) if inactive_too or self.activeInHierarchy else [self]
@@ -203,12 +209,14 @@ class GameObject(Object):
 
     def _is_at(self, path: str) -> bool:
         """Whether its path from the top ends with `path`. A leading slash asks for the whole path."""
-        if path == self.name:
-            return True
-        if not path.endswith(ending := f"/{self.name}"):
-            return False
-        parent = self._transform.parent
-        return parent.gameObject._is_at(path.removesuffix(ending)) if parent else path == ending
+        owner = self
+        while path != (name := composed(owner._name)):
+            if not path.endswith(ending := f"/{name}"):
+                return False
+            if (parent := owner._transform._parent) is None:
+                return path == ending
+            owner, path = parent._lifecycle.owner, path.removesuffix(ending)
+        return True
 
     def __repr__(self) -> str:
         return f"GameObject({self._name!r})"

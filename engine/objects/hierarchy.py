@@ -1,4 +1,7 @@
-"""Keeps siblings sorted by rank, so that finding or removing one among thousands takes no search."""
+"""Keeps siblings sorted by rank, so that finding or removing one among thousands takes no search.
+
+Nothing walks the hierarchy by recursion, as a script may nest objects deeper than Python's stack allows.
+"""
 
 from bisect import bisect_left
 from itertools import count
@@ -41,9 +44,11 @@ def move_to_index(transform: "Transform", index: int) -> None:
 
 
 def _rank(transform: "Transform", serial: int) -> None:
-    parent = transform._parent
-    transform._rank = (serial,) if parent is None else (*parent._rank, serial)
-    for component in transform._lifecycle.owner._components:
-        component._lifecycle.relist()
-    for child in transform._children:
-        _rank(child, child._rank[-1])
+    waiting = [(transform, serial)]
+    while waiting:
+        transform, serial = waiting.pop()
+        parent = transform._parent
+        transform._rank = (serial,) if parent is None else (*parent._rank, serial)
+        for component in transform._lifecycle.owner._components:
+            component._lifecycle.relist()
+        waiting += [(child, child._rank[-1]) for child in transform._children]

@@ -1,6 +1,8 @@
 """Position, rotation and scale, in a hierarchy."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from engine.objects.component import Component
 from engine.objects.destruction import DestroyedError
 from engine.objects.hierarchy import attach, detach, index_of, move_to_index, siblings_of
 from engine.objects.roster import Rank
+from engine.objects.spelling import composed
 from engine.objects.unity_object import Object
 
 
@@ -89,7 +92,9 @@ class Transform(Component):
 
     @property
     def rotation(self) -> Quaternion:
-        return self._parent.rotation * self._rotation if self._parent is not None else self._rotation
+        if self._parent is None:
+            return self._rotation
+        return reduce(mul, [each._rotation for each in reversed(self._lineage())])
 
     @rotation.setter
     def rotation(self, rotation: Quaternion) -> None:
@@ -172,8 +177,10 @@ class Transform(Component):
         return as_vector((self._matrix() @ (*as_vector(point), 1))[:3])
 
     def InverseTransformPoint(self, point: Triple) -> Vector3:
-        above = self._parent.InverseTransformPoint(point) if self._parent is not None else as_vector(point)
-        return _unscaled(Quaternion.Inverse(self._rotation) * (above - self._position), self._scale)
+        local = as_vector(point)
+        for each in reversed(self._lineage()):
+            local = _unscaled(Quaternion.Inverse(each._rotation) * (local - each._position), each._scale)
+        return local
 
     def TransformVector(self, vector: Triple) -> Vector3:
         """Unlike TransformDirection, it scales too."""
@@ -206,7 +213,7 @@ class Transform(Component):
     @property
     def root(self) -> "Transform":
         """Its topmost ancestor, or itself."""
-        return self if self._parent is None else self._parent.root
+        return self._lineage()[-1]
 
     def DetachChildren(self) -> None:
         for child in self:
@@ -227,7 +234,7 @@ class Transform(Component):
 
     def IsChildOf(self, parent: "Transform") -> bool:
         """True for `parent` itself and for everything below it."""
-        return self is parent or (self._parent is not None and self._parent.IsChildOf(parent))
+        return parent in self._lineage()
 
     @property
     def childCount(self) -> int:
@@ -238,9 +245,11 @@ class Transform(Component):
 
     def Find(self, path: str) -> "Transform | None":
         """The child with this name, or the descendant at a path such as "Arm/Hand", active or not."""
-        name, _, below = path.partition("/")
-        child = next((child for child in self._children if child.name == name), None)
-        return child.Find(below) if child and below else child
+        found: Transform | None = self
+        for name in composed(path).removesuffix("/").split("/"):
+            if found is not None:
+                found = next((child for child in found._children if composed(child.name) == name), None)
+        return found
 
     def __iter__(self) -> Iterator["Transform"]:
         return iter(self._children.copy())
@@ -254,19 +263,32 @@ class Transform(Component):
             self.position, self.rotation, scale = place
             self.localScale = _unscaled(scale, self._inherited_scale())
 
+    def _lineage(self) -> list["Transform"]:
+        """Itself, then its ancestors."""
+        lineage = [self]
+        while (parent := lineage[-1]._parent) is not None:
+            lineage.append(parent)
+        return lineage
+
     def _matrix(self) -> NDArray[np.float64]:
         """Takes a column of local x, y, z, 1 to the world."""
         if self._cached_matrix is None:
+            stale = [self]
+            while (above := stale[-1]._parent) is not None and above._cached_matrix is None:
+                stale.append(above)
+            for each in reversed(stale[1:]):
+                each._matrix()
             axes = ((*axis * scale, 0) for axis, scale in zip(self._rotation._axes(), self._scale, strict=True))
             local = np.array([*axes, (*self._position, 1)]).T
             self._cached_matrix = self._parent._matrix() @ local if self._parent is not None else local
         return self._cached_matrix
 
     def _moved(self) -> None:
-        if self._cached_matrix is not None:  # Without one, no descendant has one either.
-            self._cached_matrix = None
-            for child in self._children:
-                child._moved()
+        moved = [self]
+        for each in moved:
+            if each._cached_matrix is not None:  # Without one, no descendant has one either.
+                each._cached_matrix = None
+                moved += each._children
 
     def _inherited_scale(self) -> Vector3:
         if self._parent is None:

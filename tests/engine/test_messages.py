@@ -57,7 +57,7 @@ def test_a_mistake_in_a_component(write, run, component, parts):
         ("objects:\n  - name: [A\n  - name: B", "scene.yaml:3: ", "line 2"),
         ("objects:\n  - components:\n    - Light:\n        color: #fff\n", "scene.yaml:4: ", '"#fff"'),
         ("version:\xa01\nobjects: []", "scene.yaml:2: ", "no-break"),
-        ("objects: &all [{children: *all}]", "scene.yaml: ", "alias"),
+        ("objects: &all [{children: *all}]", "scene.yaml:1: ", "alias"),
     ],
 )
 def test_a_mistake_in_the_file(write, run, text, start, part):

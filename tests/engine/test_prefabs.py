@@ -175,3 +175,17 @@ def test_a_mistaken_override_is_quoted(build, override, part):
         build(ODD, override)
     assert str(refusal.value).startswith(f"--set {override!r}: ")
     assert part in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["Sial", "sail", "Sails", "'Sail '"])
+def test_a_misspelt_child_gets_a_warning(build, name):
+    with pytest.warns(RuntimeWarning, match="adds one. Did you mean 'Sail'") as caught:
+        build(f"- prefab: parts/boat.yaml\n  children: [name: {name}]")
+    assert [(each.filename, each.lineno) for each in caught] == [("scene.yaml", 3)]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("children", ["name: Sail 2", "name: Flag", "name: Rail, name: Sail", "name: Sail, name: Sail"])
+def test_a_child_that_is_meant_to_be_new_gets_none(build, children):
+    build(f"- {{prefab: parts/boat.yaml, children: [{children}]}}")
+    assert GameObject.Find("Boat").transform.childCount == 2

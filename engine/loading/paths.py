@@ -1,0 +1,54 @@
+"""Paths as people write them, on whichever system."""
+
+import os
+from pathlib import Path
+
+from engine.errors import suggest
+from engine.loading.document import Node
+from engine.loading.parsing import BACKSLASH_ADVICE
+from engine.objects.spelling import composed
+from engine.watched import note_file
+
+LONGEST_PATH = 4096
+
+
+def locate(folder: Path, written: str) -> Path:
+    """Either slash will do, and an accent may be stored on the disk in another form than it is written in."""
+    path = folder / os.path.expanduser(written.replace("\\", "/"))  # noqa: PTH111 (Path's raises for ~draft.png)
+    if written.isascii() or _exists(path):
+        return path
+    found = Path()
+    for part in path.parts:
+        twins = (each for each in _entries(found) if composed(each.name) == composed(part))
+        found = found / part if _exists(found / part) else next(twins, found / part)
+    return found
+
+
+def read_path(node: Node) -> Path:
+    if not 0 < len(text := node.text("a path")) <= LONGEST_PATH:
+        raise node.mismatch("a path")
+    if any(character < " " or character in "\x85\u2028\u2029" for character in text.removesuffix("\n")):
+        raise node.mismatch("a path", f"{BACKSLASH_ADVICE}.")
+    return locate(node.file.parent, text)
+
+
+def read_existing_path(node: Node) -> Path:
+    if _exists(path := read_path(node)):
+        return path
+    note_file(path)  # So that live editing tries again once it is there.
+    missing = next((part for part in (path, *path.parents) if _exists(part.parent)), path)
+    names = (each.name for each in _entries(missing.parent))
+    neighbours = [name for name in names if name.lower().endswith(missing.suffix.lower()) and not name.startswith(".")]
+    advice = suggest(missing.name, neighbours) if neighbours else "Paths are relative to the file they stand in."
+    raise node.error(f"{node.quoted()} was not found in {node.file.parent.resolve()}. {advice}")
+
+
+def _exists(path: Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 (Path's raises for a name that is too long)
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir())
+    except OSError:
+        return []
