@@ -7,6 +7,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from traceback import FrameSummary
+from types import TracebackType
 
 from engine.errors import UserError
 
@@ -23,6 +24,8 @@ class Failures:
     def __init__(self) -> None:
         self.errors: list[Exception] = []
         self.messages: list[str] = []
+        self.printing = True
+        """A test reports them in its own way."""
         self._seen: set[tuple[type, str]] = set()
 
     def report(
@@ -34,7 +37,7 @@ class Failures:
             self._seen.add(key)
             self.errors.append(error)
             self.messages.append(message := describe(error, place, called))
-            _say(f"  After that, {message.splitlines()[0]}" if knock_on else message)
+            self._say(f"  After that, {message.splitlines()[0]}" if knock_on else message)
 
     def report_mistake(self, error: UserError) -> None:
         """For one in a file, whose message says where it is."""
@@ -42,19 +45,19 @@ class Failures:
             self._seen.add(key)
             self.errors.append(error.with_traceback(None))
             self.messages.append(str(error))
-            _say(str(error))
+            self._say(str(error))
 
-
-def _say(message: str) -> None:
-    with suppress(OSError):  # The terminal or pipe may be gone, and the shutdown must still finish.
-        print(message, file=sys.stderr, flush=True)
+    def _say(self, message: str) -> None:
+        if self.printing:
+            with suppress(OSError):  # The terminal or pipe may be gone, and the shutdown must still finish.
+                print(message, file=sys.stderr, flush=True)
 
 
 def describe(error: Exception, place: str, called: Callable[..., object] | None = None) -> str:
     """The user's file and line, what failed where, and the calls that led there."""
     text = error.msg if isinstance(error, SyntaxError) else f"{error}{_near_name(error)}"
     heading = f"{_location(error, called)}: {type(error).__name__} in {place}: {text}".removeprefix(": ")
-    calls = "".join(traceback.format_list(_frames_to_show(error)))
+    calls = "".join(traceback.format_list(traceback.extract_tb(traceback_to_show(error))))
     cause = f"  Caused by {error.__cause__!r}" if error.__cause__ and not isinstance(error, UserError) else ""
     return f"{heading}\n{calls}{cause}".rstrip()
 
@@ -76,17 +79,23 @@ def _frames(error: Exception) -> list[tuple[str, FrameSummary]]:
     )
 
 
-def _frames_to_show(error: Exception) -> list[FrameSummary]:
+def traceback_to_show(error: Exception) -> TracebackType | None:
+    """The calls that led to it, without those of ours that say nothing to the user."""
     frames = _frames(error)
     last_of_theirs = max((index for index, (package, _) in enumerate(frames) if package not in OUR_PACKAGES), default=0)
     # Any other exception from inside our code may be our bug, and a report of it needs the frames.
     refused_by_us = isinstance(error, AttributeError) and error.name is None
     ours_matter = not (refused_by_us or isinstance(error, (*RAISED_FOR_THE_USER, ImportError, SyntaxError)))
-    return [
-        frame
-        for index, (package, frame) in enumerate(frames)
-        if package not in OUR_PACKAGES or (ours_matter and index > last_of_theirs)
-    ]
+    entries, entry = [], error.__traceback__
+    for index, (package, _) in enumerate(frames):
+        assert entry
+        if package not in OUR_PACKAGES or (ours_matter and index > last_of_theirs):
+            entries.append(entry)
+        entry = entry.tb_next
+    shown = None
+    for each in reversed(entries):
+        shown = TracebackType(shown, each.tb_frame, each.tb_lasti, each.tb_lineno)
+    return shown
 
 
 def _location(error: Exception, called: Callable[..., object] | None) -> str:

@@ -50,10 +50,14 @@ class Player(Disposable):
         self.world = begin_world()
         self._frames = run_state.current().frame_loop = FrameLoop(self.world.failures.report)
         self._clock = Clock(self._frames, settings.fps, fixed=fixed_clock)
-        if scene:
-            scene.build()
         self._renderer = Renderer(*settings.size or (scene.size if scene else (1, 1)))
         self.screen = self._renderer.screen
+        try:
+            if scene:
+                scene.build()
+        except BaseException:
+            self.Dispose()
+            raise
         set_screen(self.screen)
 
     @property

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
+from weakref import WeakMethod
 
 
 @dataclass(eq=False, slots=True)
@@ -71,6 +72,19 @@ class RunState:
     thread_queues: dict[int, ThreadQueue] = field(default_factory=lambda: defaultdict(ThreadQueue), repr=False)
 
 
+@dataclass
+class Observer:
+    """What a test learns of a scene, from before it is built until after it has shut down."""
+
+    log: list[str] = field(default_factory=list)
+    leaks: list[tuple[str, int, str]] = field(default_factory=list)
+    """The file and line that made each, and what to say of it."""
+    owed: dict[int, WeakMethod[Callable[[], None]] | None] = field(default_factory=dict)
+    """What has to be disposed, by id. If the scene made it, the method that reports it should it outlast the scene."""
+    in_scene_code: bool = False
+
+
+observer: Observer | None = None
 _current = RunState()
 
 

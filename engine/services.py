@@ -1,13 +1,18 @@
 """Unity's static classes."""
 
+import os
 import sys
 from numbers import Real
 from time import perf_counter
+from typing import TextIO
 
+from engine import run_state
 from engine.objects.fields import Range
 from engine.objects.world import current_world
 
 FIXED_STEP = 0.02
+CLOSED_PIPE = 141
+"""The exit code that a shell gives a program which SIGPIPE has ended."""
 TIME_SETTINGS = {"timeScale": Range(0, 100), "fixedDeltaTime": Range(0.0001, 10)}
 
 
@@ -61,15 +66,30 @@ class Time(metaclass=_TimeSettings):
 class Debug:
     @staticmethod
     def Log(message: object) -> None:
-        print(message, flush=True)
+        _log(str(message), sys.stdout)
 
     @staticmethod
     def LogWarning(message: object) -> None:
-        print(f"warning: {message}", file=sys.stderr, flush=True)
+        _log(f"warning: {message}", sys.stderr)
 
     @staticmethod
     def LogError(message: object) -> None:
-        print(f"error: {message}", file=sys.stderr, flush=True)
+        _log(f"error: {message}", sys.stderr)
+
+
+def _log(line: str, stream: TextIO) -> None:
+    if observer := run_state.observer:
+        observer.log.append(line)
+    try:
+        print(line, file=stream, flush=True)
+    except BrokenPipeError:
+        if run_state.current().frame_loop is None:
+            raise
+        # The reader has gone, as `head` does. The shutdown and Python's last flush still need somewhere to write.
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(nowhere, stream.fileno())
+        os.close(nowhere)
+        current_world().quit(current_world().exit_code or CLOSED_PIPE)
 
 
 class Application(metaclass=_Static):

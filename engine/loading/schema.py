@@ -19,6 +19,7 @@ from engine.loading.classes import Classes
 from engine.loading.plain_values import TRUTH
 from engine.loading.plans import VERSION
 from engine.loading.scene_file import DEFAULT_WINDOW, WINDOW_SIDE, SceneFile
+from engine.loading.scene_tests import CHANNEL_STEPS, FRAME_RATES, PICTURE_TOLERANCE, SEEDS, SHARES
 from engine.maths.color import Color
 from engine.maths.quaternion import Quaternion
 from engine.maths.rect import Rect
@@ -58,6 +59,7 @@ def scene_schema(scene: SceneFile | None) -> Schema:
         "window": _described(_mapping(sides), "The size of the picture, in pixels."),
         "scripts": _described(_list(TEXT), "More files and folders in which classes are looked for."),
         "objects": _described(objects, "A scene's objects. A prefab has one object's keys in place of this."),
+        "tests": _described(_named(_test()), "Tests by name, which pytest runs and run-scene ignores."),
     }
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -69,6 +71,36 @@ def scene_schema(scene: SceneFile | None) -> Schema:
             "component": {"anyOf": [{"enum": list(components)}, {"type": "string"}, by_name]},
         },
     }
+
+
+def _test() -> Schema:
+    steps = _value(Annotated[int, CHANNEL_STEPS])
+    tolerance = _described(steps, "How far each channel may be off, out of 255.", PICTURE_TOLERANCE)
+    outliers = _described(_value(Annotated[float, SHARES]), "The share of pixels that may be further off.", 0)
+    pixel = _mapping({"at": _value(Vector2), "color": _value(Color), "tolerance": tolerance})
+    picture = _mapping({"path": TEXT, "tolerance": tolerance, "outliers": outliers})
+    frame = {
+        "press": _described(_one_or_more(TEXT), "Keys that go down before this frame, such as space or mouse 0."),
+        "release": _described(_one_or_more(TEXT), "Keys that go up before this frame."),
+        "mouse": _described(_value(Vector2), "Where the mouse moves to, in pixels from the top left."),
+        "click": _described(_value(Vector2), "Where the left button is clicked, in pixels from the top left."),
+        "scroll": _described(_value(float), "Notches of the wheel, away from the user."),
+        "type": _described(TEXT, "Text for Input.inputString."),
+        "log": _described(_one_or_more(TEXT), "Lines that have been logged by now, in this order."),
+        "exists": _described(_one_or_more(TEXT), "Objects that are in the scene, active or not."),
+        "absent": _described(_one_or_more(TEXT), "Objects that are not."),
+        "fields": _described(_named({}), "Object/Component.field: a value, or {value: ..., tolerance: ...}."),
+        "pixels": _described(_one_or_more(pixel | {"required": ["at", "color"]}), "Colours, from the top left."),
+        "looksLike": _described({"anyOf": [TEXT, picture | {"required": ["path"]}]}, "A golden picture, as a PNG."),
+    }
+    keys = {
+        "allBackends": _described(_value(bool), "Whether it runs on each of the three backends.", False),
+        "seed": _described(_value(Annotated[int, SEEDS]), "Of every random number.", 0),
+        "fps": _described(_value(Annotated[float, FRAME_RATES]), "Frames to a second of the fixed clock.", 60),
+        "webcam": _described(TEXT, "A video, folder or picture that stands in for the camera."),
+        "frames": _described(_named(_mapping(frame)), "By number, from 1: the input before it, and what holds after."),
+    }
+    return _mapping(keys) | {"required": ["frames"]}
 
 
 def _component(kind: type) -> Schema:
@@ -144,7 +176,7 @@ def _compound(origin: object, arguments: tuple[Any, ...]) -> Schema:
         return _list(parts[0])
     if origin is tuple:
         return {"type": "array", "items": parts, "minItems": len(parts), "maxItems": len(parts)}
-    return {"type": ["object", "null"], "additionalProperties": parts[-1]} if origin is dict else {}
+    return _named(parts[-1]) if origin is dict else {}
 
 
 def _choice(choices: Iterable[object]) -> Schema:
@@ -161,6 +193,14 @@ def _in_any_case(words: Iterable[str]) -> Schema:
 
 def _list(item: Schema) -> Schema:
     return {"type": ["array", "null"], "items": item}
+
+
+def _one_or_more(item: Schema) -> Schema:
+    return {"anyOf": [item, _list(item)]}
+
+
+def _named(item: Schema) -> Schema:
+    return {"type": ["object", "null"], "additionalProperties": item}
 
 
 def _mapping(properties: dict[str, Schema]) -> Schema:

@@ -2,7 +2,10 @@
 
 import sys
 import threading
+from pathlib import Path
+from weakref import WeakMethod
 
+from engine import run_state, watched
 from sentis.callers import user_line, warn
 from sentis.errors import TensorStateError
 
@@ -17,6 +20,9 @@ class Owned:
 
     def _give_to_user(self) -> None:
         self._made_at = user_line()
+        if observer := run_state.observer:
+            is_the_scenes = observer.in_scene_code or Path(self._made_at[0]) in watched.stamps
+            observer.owed[id(self)] = WeakMethod(self._report_leak) if is_the_scenes else None
 
     def _check_disposing_thread(self) -> None:
         """What a thread made for itself is its own business."""
@@ -29,9 +35,21 @@ class Owned:
         """What to call it, if to drop it now would be a leak."""
         return f"storage {self}"
 
+    def _report_leak(self) -> None:
+        """Once at most: to the test that saw it made, or else as a warning."""
+        observer = run_state.observer
+        was_seen = observer is not None and observer.owed.pop(id(self), False) is not False
+        if (made_at := self._made_at) and (name := self._leak()):
+            self._made_at = None
+            message = f"The {name} made here was never disposed. Call Dispose, or use it in a `with` block."
+            if observer and was_seen:
+                observer.leaks.append((*made_at, message))
+            else:
+                warn(message, made_at)
+
     def __del__(self) -> None:
-        if self._made_at and not sys.is_finalizing() and (name := self._leak()):
-            warn(f"The {name} made here was never disposed. Call Dispose, or use it in a `with` block.", self._made_at)
+        if not sys.is_finalizing():
+            self._report_leak()
 
 
 def _on_main_thread() -> bool:

@@ -1,0 +1,78 @@
+"""The pytest plugin. It loads in every project that has us installed, so it imports the engine only on first use."""
+
+import re
+from collections.abc import Callable, Generator, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from engine.testing.scene import Scene
+    from engine.testing.stage import Stage
+
+BACKENDS = ("CPU", "GPUCompute", "GPUPixel")
+UPDATE_FLAG = "--update-scene-goldens"
+SIGNS_OF_SCENE_TESTS = (rb"""^["']?tests["']? *:""", rb"""^["']?objects["']? *:""", rb"\b(frames|components)\b")
+
+_STAGE = pytest.StashKey["Stage"]()
+__tracebackhide__ = True
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("sentis-host", "scene tests")
+    group.addoption(UPDATE_FLAG, action="store_true", help="save the frames of scene tests as their golden pictures")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", f"all_backends: runs a test that uses load_scene on {', '.join(BACKENDS)}")
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "_sentis_stage" in metafunc.fixturenames and metafunc.definition.get_closest_marker("all_backends"):
+        metafunc.parametrize("_sentis_stage", BACKENDS, indirect=True)
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix.lower() not in (".yaml", ".yml") or not _has_scene_tests(file_path):
+        return None
+    from engine.testing.collection import SceneTestFile
+
+    return SceneTestFile.from_parent(parent, path=file_path)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
+    """Shuts the scene down as part of the test. What goes wrong in a fixture would count as an error after a pass."""
+    yield
+    if stage := item.stash.get(_STAGE, None):
+        stage.finish()
+
+
+@pytest.fixture
+def load_scene(_sentis_stage: "Stage") -> "Callable[..., Scene]":
+    """load_scene(scene, *, overrides, size, fps, seed, backend, webcam) loads a file or inline YAML, ready to Step."""
+    return _sentis_stage.load_scene
+
+
+@pytest.fixture
+def _sentis_stage(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Iterator["Stage"]:
+    from engine.testing.goldens import Goldens
+    from engine.testing.isolation import isolated_test
+    from engine.testing.stage import Stage
+
+    goldens = Goldens(request, tmp_path_factory)
+    with isolated_test():
+        stage = request.node.stash[_STAGE] = Stage(request.path, getattr(request, "param", None), goldens)
+        yield stage
+        del request.node.stash[_STAGE]
+        stage.clear()
+
+
+def _has_scene_tests(path: Path) -> bool:
+    """Told without parsing, so that another tool's YAML costs one read and can raise nothing."""
+    try:
+        text = path.read_bytes().replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")  # UTF-16, and byte order marks.
+    except OSError:
+        return False
+    return all(re.search(sign, text, re.MULTILINE) for sign in SIGNS_OF_SCENE_TESTS)
