@@ -1,60 +1,100 @@
-"""Times real models beside ncnn's Vulkan path and ONNX Runtime: float32, array in to array out, answers checked first.
+"""Measures real models beside other runtimes: float32, array in to array out, answers checked first.
 
-Run `python -m benchmarks.models FOLDER`. It fails if GPUCompute misses its target, or if any answer of ours is wrong.
+Run `python -m benchmarks.models FOLDER`. It fails if a target for this driver is not met, or if any answer of ours is
+wrong. Naming models or runtimes times just those, unless --rows asks for more.
 """
 
 import argparse
-import statistics
+import json
 import sys
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from benchmarks.timing import Result, side_by_side
+from benchmarks.measurements import Driver, Kind, Measurements
+from benchmarks.runtimes import OURS, PEERS, has_pytorch_on_cuda
+from benchmarks.targets import OLD_MESA, ROWS, Figure, Row
+from benchmarks.timing import CEILING
 
-SUITE = ("blazeface", "ultraface-rfb320", "fastestdet", "face-landmark", "superres-espcn")
-OURS = ("GPUCompute", "GPUPixel", "CPU")
-PEERS = ("ncnn", "onnxruntime")
-TIMES_FASTER_THAN_NCNN = 5
-
-
-def times_faster(results: dict[str, dict[str, Result]], ours: str, peer: str) -> float | None:
-    pairs = [(row[peer].milliseconds, row[ours].milliseconds) for row in results.values() if {ours, peer} <= row.keys()]
-    ratios = [theirs / own for theirs, own in pairs if theirs and own]
-    return statistics.geometric_mean(ratios) if ratios else None
+TIMES_OF_THE_SUITE = ("ncnn", "webgpu", "pytorch", "pixel", "cpu")
 
 
-def main() -> None:
+def parse(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the ONNX files are")
-    parser.add_argument("models", nargs="*", default=SUITE, help="file names without .onnx; each takes one image")
-    parser.add_argument("--seconds", type=float, default=2, help="how long to time each model on each runtime")
-    parser.add_argument("--runtimes", nargs="+", choices=OURS + PEERS, default=OURS + PEERS)
-    arguments = parser.parse_args()
-
-    names, results = arguments.runtimes, {}
-    print(f"{'milliseconds':20}" + "".join(f"{name:>13}" for name in names))
+    parser.add_argument("models", nargs="*", help="file names without .onnx, in the place of each row's own")
+    parser.add_argument("--seconds", type=float, default=1.5, help="how long to time each model on each runtime")
+    parser.add_argument("--runtimes", nargs="+", choices=OURS + PEERS)
+    parser.add_argument("--rows", nargs="+", choices=list(ROWS), help="measure only what these rows need")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write the results here too")
+    arguments = parser.parse_args(words)
+    if not arguments.folder.is_dir():
+        parser.error(f"{arguments.folder} is not a folder")
     for model in arguments.models:
-        path = arguments.folder / f"{model}.onnx"
-        results[model] = row = side_by_side(names, path, arguments.seconds)
-        cells = (f"{result.milliseconds:.1f}" if result.milliseconds else "-" for result in row.values())
-        print(f"{model:20}" + "".join(f"{cell:>13}" for cell in cells), flush=True)
+        if not (arguments.folder / f"{model}.onnx").is_file():
+            parser.error(f"{arguments.folder} has no {model}.onnx")
+    return arguments
 
-    print()
-    for name in names:
-        print(f"{name}: {max(row[name].device for row in results.values())}")
-        for model, row in results.items():
-            if row[name].problem:
-                print(f"  {model} is left out: {row[name].problem}")
-    print()
-    for ours, peer in (("GPUCompute", "ncnn"), ("GPUCompute", "GPUPixel"), ("CPU", "onnxruntime")):
-        if ratio := times_faster(results, ours, peer):
-            print(f"{ours} runs at {ratio:.2f}x the speed of {peer}, by geometric mean")
-    if any(result.problem for row in results.values() for name, result in row.items() if name in OURS):
+
+def chosen_rows(arguments: argparse.Namespace, driver: Driver) -> Iterator[tuple[str, Row]]:
+    """Each with the models and the runtimes to measure for it."""
+    unusable = set()
+    if not (arguments.rows or arguments.runtimes):
+        unusable |= {"webgpu"} if driver == OLD_MESA else set()
+        unusable |= set() if has_pytorch_on_cuda() else {"pytorch"}
+    for name in arguments.rows or (TIMES_OF_THE_SUITE if arguments.models or arguments.runtimes else ROWS):
+        row = ROWS[name]
+        runtimes = [each for each in row.runtimes if each in (CEILING, *(arguments.runtimes or row.runtimes))]
+        if runtimes and unusable.isdisjoint(runtimes):
+            yield name, replace(row, runtimes=runtimes, models=row.models and (arguments.models or row.models))
+
+
+def measure(run: Measurements, rows: Mapping[str, Row], folder: Path, seconds: float) -> Iterator[tuple[str, Figure]]:
+    wanted: dict[str, dict[Kind, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for row in rows.values():
+        for model in row.models:
+            wanted[model][row.kind] += row.runtimes
+    missing = [model for model in wanted if not (folder / f"{model}.onnx").is_file()]
+    for model in wanted:
+        if model not in missing:
+            run.take(folder / f"{model}.onnx", wanted[model], seconds)
+    if "frames" in rows:
+        run.take_frames("GPUCompute", seconds)
+    for name, row in rows.items():
+        if absent := [f"{model}.onnx" for model in row.models if model in missing]:
+            yield name, Figure(f"The folder lacks {', '.join(absent)}", None, {run.driver: 0})
+        elif row.runtimes == list(ROWS[name].runtimes) or not row.compares_runtimes:
+            yield from ((name, figure) for figure in row.figures(run, row.models, row.runtimes))
+
+
+def main(words: Sequence[str]) -> None:
+    arguments, run = parse(words), Measurements.on_this_device()
+    print(f"{run.device}: the targets are those for {run.driver}")
+    figures = list(measure(run, dict(chosen_rows(arguments, run.driver)), arguments.folder, arguments.seconds))
+    results = [(name, result) for row in run.times.values() for name, result in row.items()]
+    print("", *dict.fromkeys(f"{name}: {result.device}" for name, result in results if result.device), sep="\n")
+
+    table = []
+    print(f"\n{'Row':9}{'':56}{'Figure':>8}  {'Target':8}Verdict")
+    for name, figure in figures:
+        target, verdict = figure.target(run.driver), figure.verdict(run.driver)
+        table.append({"row": name, "title": figure.title, "figure": figure.value, "target": target, "verdict": verdict})
+        print(
+            f"{name:9}{figure.title:56}{'-' if figure.value is None else f'{figure.value:.2f}':>8}  {target:8}{verdict}"
+        )
+    if arguments.json:
+        saved = asdict(run) | {"table": table}
+        for model, row in run.times.items():
+            for name, result in row.items():
+                saved["times"][model][name] |= {"milliseconds": result.milliseconds}
+        arguments.json.write_text(json.dumps(saved, indent=1) + "\n", "utf-8")
+
+    if any(result.problem for name, result in results if name in OURS):
         sys.exit("One of our backends failed.")
-    if {"GPUCompute", "ncnn"} <= set(names) and (
-        times_faster(results, "GPUCompute", "ncnn") or 0
-    ) < TIMES_FASTER_THAN_NCNN:
-        sys.exit(f"GPUCompute has not been shown to be {TIMES_FASTER_THAN_NCNN}x faster than ncnn.")
+    if short := dict.fromkeys(name for name, figure in figures if figure.verdict(run.driver).isupper()):
+        sys.exit(f"Not met: {', '.join(short)}.")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -1,0 +1,65 @@
+"""The memory that a run takes, beside the largest set of the model's tensors that are alive at once."""
+
+import tracemalloc
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.runtimes import Feed
+from sentis import BackendType, ModelLoader, Tensor, Worker
+from sentis.backends.gpu.backend import GPUBackend
+from sentis.ir import Value
+from sentis.plan.fuse import is_anchor
+from sentis.plan.rewrite import in_order, is_computed
+from sentis.plan.simplify import simplify
+from sentis.storage.memory import BufferMemory, Memory, TextureMemory
+
+WORD_BYTES = 4
+
+
+@dataclass(frozen=True)
+class Activations:
+    """Both count inputs and outputs, and neither counts weights."""
+
+    peak_bytes: int
+    alive_bytes: int
+
+
+def activations(model: Path, feed: Feed, backend: str) -> Activations:
+    with ExitStack() as held:
+        worker = held.enter_context(Worker(ModelLoader.Load(model), BackendType[backend]))
+        tensors = {name: held.enter_context(Tensor(array)) for name, array in feed.items()}
+        worker.Schedule(tensors)
+        runner = worker._live()._runner
+        stages = [plan.outputs for plan in runner._plans._plans.values()]
+        if isinstance(runner.backend, GPUBackend):
+            outputs = WORD_BYTES * sum(value.size for value in stages[-1])
+            peak = outputs + sum(map(_bytes_of, runner.backend._scratch))
+        else:
+            tracemalloc.start()  # NumPy reports its arrays to it, temporary ones too.
+            held.callback(tracemalloc.stop)
+            worker.Schedule(tensors)
+            _, peak = tracemalloc.get_traced_memory()
+    inputs = WORD_BYTES * sum(array.size for array in feed.values())
+    return Activations(inputs + peak, inputs + WORD_BYTES * max(most_alive(simplify(stage)) for stage in stages))
+
+
+def most_alive(outputs: Sequence[Value]) -> int:
+    """In elements, with no padding. A map or a view takes the place of the operands that end there."""
+    computed = [value for value in in_order(outputs) if is_computed(value) and not value.known]
+    last_reader = {operand: value for value in computed for operand in value.operands}
+    alive: set[Value] = set()
+    most = 0
+    for value in computed:
+        with_operands = alive | {value}
+        alive = with_operands - {x for x in value.operands if last_reader[x] is value and x not in outputs}
+        most = max(most, sum(x.size for x in (with_operands if is_anchor(value) else alive)))
+    return most
+
+
+def _bytes_of(memory: Memory) -> int:
+    if isinstance(memory, BufferMemory):
+        return memory.buffer.size
+    assert isinstance(memory, TextureMemory)
+    return 4 * WORD_BYTES * memory.surface.width * memory.surface.height

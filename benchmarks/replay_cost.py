@@ -1,0 +1,68 @@
+"""Counts what one Schedule asks of OpenGL, the tracer and the shader cache."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from benchmarks.runtimes import Feed
+from engine.graphics.gl import GL
+from engine.graphics.programs import cached_program
+from sentis import BackendType, ModelLoader, Tensor, Worker
+from sentis.plan.trace import trace
+
+WARM_UP_RUNS = 2
+"""A run leases its outputs while the last run's are still held, so the pool is full after two."""
+ALLOCATING = ("glGen", "glCreate", "glBufferData", "glBufferStorage", "glTexImage", "glTexStorage", "glFenceSync")
+
+
+@dataclass(frozen=True)
+class ScheduleCost:
+    dispatches: int
+    gl_calls: int
+    allocations: int
+    traces: int
+    shader_lookups: int
+
+
+def schedule_cost(model: Path, feed: Feed, backend: str, earlier_runs: int = WARM_UP_RUNS) -> ScheduleCost:
+    """It includes uploading the inputs."""
+    with ExitStack() as held:
+        calls = held.enter_context(_counting_gl_calls())
+        worker = held.enter_context(Worker(ModelLoader.Load(model), BackendType[backend]))
+        tensors = {name: held.enter_context(Tensor(array)) for name, array in feed.items()}
+        for _ in range(earlier_runs):
+            worker.Schedule(tensors)
+        calls.clear()
+        lookups = _shader_lookups()
+        with patch("sentis.plan.cache.trace", wraps=trace) as tracer:
+            worker.Schedule(tensors)
+        dispatches = worker.lastRun.dispatches
+        assert calls["glDispatchCompute"] + calls["glDrawArrays"] >= dispatches, "some calls were not counted"
+        allocations = sum(count for name, count in calls.items() if name.startswith(ALLOCATING))
+        return ScheduleCost(dispatches, calls.total(), allocations, tracer.call_count, _shader_lookups() - lookups)
+
+
+def _shader_lookups() -> int:
+    cache = cached_program.cache_info()
+    return cache.hits + cache.misses
+
+
+@contextmanager
+def _counting_gl_calls() -> Iterator[Counter[str]]:
+    calls: Counter[str] = Counter()
+
+    def look_up(gl: Any, name: str) -> Any:
+        found = type(gl).__getattr__(gl, name)
+
+        def counted(*arguments: Any) -> Any:
+            calls[name] += 1
+            return found(*arguments)
+
+        return counted if name.startswith("gl") else found
+
+    with patch.object(type(GL), "__getattribute__", look_up):
+        yield calls

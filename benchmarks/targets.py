@@ -1,0 +1,135 @@
+"""The table of targets: what each row needs measured, how its figures follow, and what they must reach."""
+
+import statistics
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias, get_args
+
+from benchmarks.measurements import Driver, Kind, Measurements
+from benchmarks.runtimes import OURS
+from benchmarks.timing import CEILING
+
+SUITE = ("blazeface", "ultraface-rfb320", "fastestdet", "face-landmark", "superres-espcn")
+GPU_BACKENDS = ("GPUCompute", "GPUPixel")
+OLD_MESA, NEW_MESA, HARDWARE = get_args(Driver)
+MOST_CALLS_PER_DISPATCH = 8
+MOST_MEMORY = 1.5
+
+Bounds: TypeAlias = Mapping[Driver, float]
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    value: float | None
+    bounds: Bounds
+    at_least: bool = False
+
+    def target(self, driver: Driver) -> str:
+        return f"{'>=' if self.at_least else '<='} {self.bounds[driver]:g}" if driver in self.bounds else ""
+
+    def verdict(self, driver: Driver) -> str:
+        if driver not in self.bounds:
+            return "no target"
+        if self.value is None:
+            return "NOT MEASURED"
+        is_met = self.value >= self.bounds[driver] if self.at_least else self.value <= self.bounds[driver]
+        return "met" if is_met else "MISSED"
+
+
+Figures: TypeAlias = Callable[[Measurements, Sequence[str], Sequence[str]], Iterator[Figure]]
+"""Takes the models and the runtimes that were measured for the row."""
+
+
+@dataclass(frozen=True)
+class Row:
+    kind: Kind
+    runtimes: Sequence[str]
+    figures: Figures
+    models: Sequence[str] = SUITE
+
+    @property
+    def compares_runtimes(self) -> bool:
+        return self.kind in ("time", "cold")
+
+
+def _any_mesa(bound: float) -> Bounds:
+    return {OLD_MESA: bound, NEW_MESA: bound}
+
+
+def _ratios(
+    run: Measurements, models: Sequence[str], first: str, second: str, of: str = "milliseconds"
+) -> Iterator[float]:
+    """A model that either runtime got wrong is left out."""
+    pairs = ((getattr(run.times[model][first], of), getattr(run.times[model][second], of)) for model in models)
+    return (above / below for above, below in pairs if above and below)
+
+
+def _mean(ratios: Iterator[float]) -> float | None:
+    listed = list(ratios)
+    return statistics.geometric_mean(listed) if listed else None
+
+
+def _faster(title: str, bounds: Bounds, every_model: Bounds | None = None) -> Figures:
+    def figures(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -> Iterator[Figure]:
+        ours, peer = runtimes
+        yield Figure(f"{ours}'s speed over {title}", _mean(_ratios(run, models, peer, ours)), bounds, at_least=True)
+        if every_model:
+            worst = min(_ratios(run, models, peer, ours), default=None)
+            yield Figure("The same, on its worst model", worst, every_model, at_least=True)
+
+    return figures
+
+
+def _time(title: str, bounds: Bounds, of: str = "milliseconds") -> Figures:
+    def figures(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -> Iterator[Figure]:
+        ours, other = runtimes
+        yield Figure(title, _mean(_ratios(run, models, ours, other, of)), bounds)
+
+    return figures
+
+
+def _ceiling(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -> Iterator[Figure]:
+    for model in models:
+        reached, ceiling = (run.gigaflops(model, name) for name in runtimes)
+        share = 100 * reached / ceiling if reached and ceiling else None
+        yield Figure(f"Percent of the multiply-add ceiling, {model}", share, _any_mesa(35), at_least=True)
+
+
+def _replay(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -> Iterator[Figure]:
+    for backend in runtimes:
+        costs = [run.replay[model][backend] for model in models]
+        calls = max(cost["gl_calls"] / max(cost["dispatches"], 1) for cost in costs)
+        yield Figure(f"GL calls per dispatch on {backend}, worst model", calls, _any_mesa(MOST_CALLS_PER_DISPATCH))
+        others = sum(cost["allocations"] + cost["traces"] + cost["shader_lookups"] for cost in costs)
+        yield Figure(f"Allocations, traces and shader lookups on {backend}", others, _any_mesa(0))
+
+
+def _memory(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -> Iterator[Figure]:
+    for backend in runtimes:
+        sizes = (run.memory[model][backend] for model in models)
+        ratio = _mean(size["peak_bytes"] / size["alive_bytes"] for size in sizes)
+        yield Figure(f"Peak memory over tensors alive at once, {backend}", ratio, _any_mesa(MOST_MEMORY))
+
+
+def _frames(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -> Iterator[Figure]:
+    for backend in runtimes:
+        small, large = (run.frames[size][backend]["nanoseconds_per_pixel"] for size in ("360p", "1080p"))
+        yield Figure("A frame's time per pixel, 1080p over 360p", large / small, {})
+
+
+ROWS = {
+    "ncnn": Row("time", ("GPUCompute", "ncnn"), _faster("ncnn Vulkan's", {OLD_MESA: 10, NEW_MESA: 2.5}, {NEW_MESA: 1})),
+    "webgpu": Row("time", ("GPUCompute", "webgpu"), _faster("ONNX Runtime WebGPU's", {NEW_MESA: 6})),
+    "minilm": Row("time", ("GPUCompute", "webgpu"), _faster("WebGPU's on MiniLM", {NEW_MESA: 4}), ["minilm"]),
+    "pytorch": Row("time", ("GPUCompute", "pytorch"), _faster("PyTorch's on CUDA", {HARDWARE: 1})),
+    "ceiling": Row("time", ("GPUCompute", CEILING), _ceiling, ["superres-espcn", "style-ingame"]),
+    "pixel": Row("time", ("GPUPixel", "GPUCompute"), _time("GPUPixel's time over GPUCompute's", {NEW_MESA: 3})),
+    "cpu": Row("time", ("CPU", "onnxruntime"), _time("CPU's time over ONNX Runtime's", _any_mesa(3))),
+    "cold": Row(
+        "cold", ("GPUCompute", "ncnn"), _time("Time to a first result over ncnn's", _any_mesa(0.5), "cold_seconds")
+    ),
+    "replay": Row("replay", GPU_BACKENDS, _replay),
+    "memory": Row("memory", OURS, _memory),
+    "frames": Row("frames", ["GPUCompute"], _frames, models=()),
+}
