@@ -1,11 +1,30 @@
+import re
+
 from engine.errors import UserError
 
 
-class ModelError(UserError, ValueError):
+def escaped(text: object) -> str:
+    """One line, with an escape for each character that is not printable."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))
+
+
+def lines_of(message: object) -> list[str]:
+    """Our messages break only before an indented entry of a list. Any other break came from a name."""
+    return [escaped(line) for line in re.split(r"\n(?=  )", str(message))]
+
+
+class _QuotesModels(UserError):
+    """Its message may hold text from a model file, which must not steer the terminal."""
+
+    def __str__(self) -> str:
+        return "\n".join(lines_of(super().__str__()))
+
+
+class ModelError(_QuotesModels, ValueError):
     """A model cannot be loaded or run as it is."""
 
 
-class InputError(UserError, ValueError):
+class InputError(_QuotesModels, ValueError):
     """A tensor or texture does not suit what it was given to."""
 
 

@@ -10,6 +10,7 @@ from typing import SupportsIndex
 import numpy as np
 
 from sentis.errors import InputError
+from sentis.ir.limits import excess
 from sentis.ir.primitives import normal_axis, replaced
 
 MAX_RANK = 8
@@ -25,6 +26,11 @@ def _sizes(given: tuple[SupportsIndex | Iterable[int], ...], lowest: int) -> tup
     if len(sizes) > MAX_RANK or min(sizes, default=0) < lowest:
         raise InputError(f"{sizes} is not a shape: give at most {MAX_RANK} sizes, none below {lowest}.")
     return sizes
+
+
+def check_allocation(*sizes: int) -> None:
+    if problem := excess(sizes):
+        raise InputError(f"This needs {problem}. Work on a part at a time.")
 
 
 def _size_at(sizes: Sequence[int], axis: int) -> int:

@@ -12,7 +12,7 @@ from sentis.callers import user_line
 from sentis.enums import BackendType, DataType
 from sentis.errors import InputError, TensorStateError
 from sentis.ir.dtypes import Array, DType, word_type
-from sentis.shapes import TensorShape
+from sentis.shapes import TensorShape, check_allocation
 from sentis.storage.base import converted
 from sentis.storage.cell import Cell
 from sentis.storage.holder import StorageHolder
@@ -61,6 +61,7 @@ class Tensor(StorageHolder, Generic[Element]):
             data = np.asarray(shape)
             shape = data.shape
         sizes = tuple(TensorShape(shape))  # type: ignore[arg-type]
+        check_allocation(*sizes)
         cell = Cell(word_type(self._dtype), sizes)
         if isinstance(data, ITensorData):
             cell.attach(data)

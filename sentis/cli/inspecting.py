@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper
 
 from sentis.cli.feeding import add_shape_flag, apply_shapes
-from sentis.cli.printing import byte_size, lines_of, say, table
-from sentis.errors import ModelError
+from sentis.cli.printing import byte_size, say, table
+from sentis.errors import ModelError, lines_of
 from sentis.model.importer import DEFAULT_DOMAINS
 from sentis.model.metadata import metadata_of
 from sentis.model.onnx_file import model_from_proto, read_proto
@@ -48,7 +48,8 @@ def run(options: Namespace) -> int:
     table("Weights", _weights(tensors))
     if options.layers:
         table("Layers", (_layer(node, place) for place, node in enumerate(proto.graph.node)))
-    print(*verdict, sep="\n")
+    for line in verdict:
+        say(line)
     return 0
 
 

@@ -1,28 +1,23 @@
 """Prints text that may come from a model file, so that it cannot steer the terminal."""
 
-import re
 import sys
 from collections.abc import Iterable, Sequence
+
+from sentis.errors import escaped, lines_of
 
 
 def plain(text: object) -> str:
     """One line, with an escape for each character that is not printable here."""
-    escaped = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))
     encoding = sys.stdout.encoding or "utf-8"
-    return escaped.encode(encoding, "backslashreplace").decode(encoding)
+    return escaped(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def say(text: object = "") -> None:
     print(plain(text))
 
 
-def lines_of(message: object) -> list[str]:
-    """Our messages break only before an indented entry of a list. Any other break came from a name."""
-    return [plain(line) for line in re.split(r"\n(?=  )", str(message))]
-
-
 def complain(message: object) -> None:
-    print(*lines_of(message), sep="\n", file=sys.stderr)
+    print(*map(plain, lines_of(message)), sep="\n", file=sys.stderr)
 
 
 def table(title: str, rows: Iterable[Sequence[object]]) -> None:

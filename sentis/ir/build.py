@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import FLOAT, INT32, INT64
+from sentis.ir.limits import check_size
 from sentis.ir.value import Operand, Value, apply, constant, elementwise
 
 
@@ -17,6 +18,7 @@ def full(shape: Sequence[int], fill: float, dtype: DTypeLike = FLOAT) -> Value:
 
 
 def arange(count: int, dtype: DTypeLike = INT64) -> Value:
+    check_size(count)
     return constant(np.arange(count), dtype)
 
 
@@ -63,11 +65,12 @@ def pad(
     # A crop that is longer than the axis goes on into the padding at the other end.
     amounts = [(max(a + min(size + b, 0), 0), max(b + min(size + a, 0), 0)) for (a, b), size in sizes]
     sizes = list(zip(amounts, x.shape, strict=True))
+    shape = tuple(size + sum(amount) for amount, size in sizes)
+    check_size(*shape)
     if mode == "wrap" or (mode == "reflect" and any(max(amount) >= size for amount, size in sizes)):
         for axis, (amount, size) in enumerate(sizes):
             x = take(x, constant(np.pad(np.arange(size), amount, mode)), axis)
         return x
-    shape = tuple(size + sum(amount) for amount, size in sizes)
     filler = fill.reshape().astype(x.dtype) if isinstance(fill, Value) else constant(fill, x.dtype)
     if shape == x.shape:
         return x
@@ -127,14 +130,14 @@ def argsort(x: Value, axis: int = -1) -> Value:
 def conv(images: Value, weights: Value, windows: Sequence[p.Window], groups: int = 1) -> Value:
     if images.is_float != weights.is_float or groups < 1:
         raise ValueError(f"{images.dtype.name} cannot be convolved with {weights.dtype.name} in {groups} group(s)")
-    primitive = p.Conv(_checked_windows(windows), groups)
+    primitive = p.Conv(_checked_windows(images, windows), groups)
     if images.size == 0:
         return full(primitive.result_shape(images.shape, weights.shape), 0, images.dtype)
     return apply(primitive, images, weights.astype(images.dtype))
 
 
 def pool(images: Value, windows: Sequence[p.Window], reduction: p.Reduction) -> Value:
-    return apply(p.Pool(_checked_windows(windows), reduction), images)
+    return apply(p.Pool(_checked_windows(images, windows), reduction), images)
 
 
 def uniform(shape: Sequence[int], seed: int | None = None) -> Value:
@@ -158,7 +161,10 @@ def _checked(indices: Value, size: int) -> np.ndarray:
     return numbers % size
 
 
-def _checked_windows(windows: Sequence[p.Window]) -> tuple[p.Window, ...]:
+def _checked_windows(images: Value, windows: Sequence[p.Window]) -> tuple[p.Window, ...]:
     if not windows or any(window.before < 0 for window in windows):
         raise ValueError("a window needs at least one axis, and pads of 0 or more")
+    check_size(*images.shape[:2], *(max(window.span, window.before) for window in windows))  # The padded images.
+    check_size(*(window.stride for window in windows))
+    check_size(*(window.dilation for window in windows))
     return tuple(windows)

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import BOOL, FLOAT, INT64, Array, DType, Shape, held_as, is_float
 from sentis.ir.evaluate import evaluate, is_defined
+from sentis.ir.limits import check_size
 
 Operand: TypeAlias = "Value | float"
 Axes: TypeAlias = int | Sequence[int] | None
@@ -255,6 +256,7 @@ def apply(primitive: p.Primitive, *operands: Value, dtype: DType | None = None) 
     if (value := _interned.get(key)) is not None:
         return value
     shape = primitive.result_shape(*(operand.shape for operand in operands))
+    check_size(*shape)
     value = Value(primitive, shape, operands[0].dtype if dtype is None else dtype, operands)
     if value.size == 0:
         return constant(np.empty(shape), value.dtype)

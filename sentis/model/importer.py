@@ -9,8 +9,10 @@ import onnx
 from onnx import AttributeProto, FunctionProto, NodeProto, defs, helper
 
 from engine.errors import suggest
-from sentis.errors import ModelError
+from sentis.errors import ModelError, escaped
 from sentis.ir import Value
+from sentis.model.file_kinds import DAMAGED
+from sentis.model.nesting import Expansion, check_nesting
 from sentis.model.node_order import in_running_order
 from sentis.model.onnx_values import declared_sizes, dense_constant, element_type, sparse_constant, type_of
 from sentis.ops import registry
@@ -18,7 +20,6 @@ from sentis.ops.graph import Entry, Graph, Inline, Node
 
 OLDEST_OPSET = 7
 DEFAULT_DOMAINS = ("", "ai.onnx")
-MOST_NESTED_FUNCTIONS = 32
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class Importer:
     problems: list[str] = field(default_factory=list)
     arguments: Mapping[str, AttributeProto] = field(default_factory=dict)
     """The attributes of the function call whose body is being read."""
-    depth: int = 0
+    is_in_function: bool = False
+    expansion: Expansion = field(default_factory=Expansion)
 
     @staticmethod
     def for_model(model: onnx.ModelProto) -> "Importer":
@@ -38,6 +40,7 @@ class Importer:
         return Importer(opset, {(f.domain, f.name, f.overload): f for f in model.functions})
 
     def whole_graph(self, proto: onnx.GraphProto) -> Graph:
+        check_nesting(proto.node, self.functions)
         graph = self._graph(proto)
         self._raise_problems()
         if graph.captures:
@@ -46,7 +49,7 @@ class Importer:
 
     def _raise_problems(self) -> None:
         if self.problems:
-            listed = "".join(f"\n  {problem}" for problem in dict.fromkeys(self.problems))
+            listed = "".join(f"\n  {escaped(problem)}" for problem in dict.fromkeys(self.problems))
             raise ModelError(f"has nodes that cannot run:{listed}")
 
     def _graph(self, proto: onnx.GraphProto) -> Graph:
@@ -60,7 +63,8 @@ class Importer:
     def _closed(
         self, protos: Sequence[NodeProto], inputs: Sequence[str], outputs: Sequence[str], constants: dict[str, Value]
     ) -> Graph:
-        nodes = in_running_order([self._node(proto, place) for place, proto in enumerate(protos)], outputs)
+        with self.expansion.entering(len(protos) if self.is_in_function else 0):
+            nodes = in_running_order([self._node(proto, place) for place, proto in enumerate(protos)], outputs)
         defined = {"", *inputs, *constants, *(name for node in nodes for name in node.outputs)}
         read = [*(name for node in nodes for name in (*node.inputs, *node.captures)), *outputs]
         captures = dict.fromkeys(name for name in read if name not in defined)
@@ -73,6 +77,8 @@ class Importer:
         is_standard = proto.domain in DEFAULT_DOMAINS
         if body := self.functions.get((proto.domain, proto.op_type, proto.overload)):
             return self._local_call(node, self._function(body, given))
+        if not isinstance(proto.op_type, str) or not all(isinstance(name, str) for name in given):
+            raise ModelError(DAMAGED)  # Protobuf gives bytes for text that is not UTF-8.
         if is_standard and (found := registry.find(proto.op_type, self.opset)):
             return self._registered(node, found, given)
         if added := registry.USER_OPERATORS.get(("" if is_standard else proto.domain, proto.op_type)):
@@ -98,6 +104,7 @@ class Importer:
 
     def _registered(self, node: Node, found: registry.Operator, given: Mapping[str, AttributeProto]) -> Node:
         attributes = {name: self._plain(helper.get_attribute_value(attribute)) for name, attribute in given.items()}
+        attributes = found.conformed(attributes)
         if registry.COUNT in found.attributes:
             attributes[registry.COUNT] = len(node.outputs)
         self.problems.extend(f"{node}: {objection}" for objection in found.objections(len(node.inputs), attributes))
@@ -121,11 +128,9 @@ class Importer:
         return attribute
 
     def _function(self, body: FunctionProto, given: Mapping[str, AttributeProto]) -> Graph:
-        if self.depth > MOST_NESTED_FUNCTIONS:
-            raise ModelError(f"has a function, {body.name!r}, that calls itself. ONNX does not allow that.")
         arguments = {**{default.name: default for default in body.attribute_proto}, **given}
         opset = _default_opset(body.opset_import, self.opset)
-        inner = replace(self, opset=opset, arguments=arguments, depth=self.depth + 1)
+        inner = replace(self, opset=opset, arguments=arguments, is_in_function=True)
         return inner._closed(body.node, body.input, body.output, {})
 
     def _check_against_schema(self, node: Node, schema: defs.OpSchema, given: Mapping[str, AttributeProto]) -> None:
@@ -143,7 +148,7 @@ class Importer:
             call.attribute[-1].name = name
 
         def expand(*entries: Entry) -> Inline:
-            importer = replace(self, problems=[])
+            importer = replace(self, problems=[], expansion=Expansion())
             graph = importer._function(_body(schema, self.opset, call, entries), {**defaults, **given})
             if importer.problems:
                 raise ValueError(importer.problems[0])
@@ -193,7 +198,8 @@ def _why_unknown(proto: NodeProto, opset: int) -> str:
     if proto.domain not in DEFAULT_DOMAINS:
         return (
             f"the domain {proto.domain!r} has no such operator here. "
-            "Add it with CustomOperator before loading, or export with standard ONNX operators only."
+            "Add it with CustomOperator before loading, or export with standard ONNX operators only. "
+            "If the file should define it as a function, the file is cut short."
         )
     if defs.has(proto.op_type, opset):
         return "this operator is not supported. Add it with CustomOperator, or take it out of the model."
@@ -204,7 +210,10 @@ def _why_unknown(proto: NodeProto, opset: int) -> str:
 
 
 def _default_opset(imports: Iterable[onnx.OperatorSetIdProto], fallback: int) -> int:
-    return max((entry.version for entry in imports if entry.domain in DEFAULT_DOMAINS), default=fallback)
+    opset = max((entry.version for entry in imports if entry.domain in DEFAULT_DOMAINS), default=fallback)
+    if not 0 <= opset < 2**31:
+        raise ModelError(f"uses opset {opset}, which does not exist. Export it again.")
+    return opset
 
 
 def _without_trailing_blanks(names: Sequence[str]) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from engine.errors import suggest
 from sentis.enums import DataType
-from sentis.errors import InputError, ModelError
+from sentis.errors import InputError, ModelError, escaped
 from sentis.ir.dtypes import DType
 from sentis.model import protos
 from sentis.model.metadata import metadata_of
@@ -98,7 +98,7 @@ class Model:
 
     def __repr__(self) -> str:
         inputs = ", ".join(f"{entry.name}: {entry.dataType}{entry.shape}" for entry in self.inputs)
-        return f"Model({inputs} -> {', '.join(entry.name for entry in self.outputs)})"
+        return escaped(f"Model({inputs} -> {', '.join(entry.name for entry in self.outputs)})")
 
     def __copy__(self) -> Model:
         """A model that is edited apart from this one, and shares its weights."""
@@ -159,8 +159,9 @@ class Model:
         wiring = self._snapshot()
         _check_ends("input", self.inputs, wiring.inputs)
         _check_ends("output", self.outputs, wiring.outputs)
+        as_loaded = set(self._as_loaded.outputs)
         for entry, end in zip(self.outputs, wiring.outputs, strict=True):
-            dtype = None if end in self._as_loaded.outputs else self._type_of(end[0])
+            dtype = None if end in as_loaded else self._type_of(end[0])
             if dtype is not None and tensor_type(dtype) is not entry.dataType:
                 raise ModelError(
                     f"The output {entry.name!r} says {entry.dataType}, but index {end[0]} is {tensor_type(dtype)}. "

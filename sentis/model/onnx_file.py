@@ -8,17 +8,21 @@ from typing import BinaryIO
 
 import onnx
 from google.protobuf.message import DecodeError
-from onnx.external_data_helper import ExternalDataInfo, uses_external_data
 
 from engine.errors import suggest
 from engine.watched import note_file
 from sentis.callers import warn
 from sentis.errors import ModelError
+from sentis.model import file_kinds
+from sentis.model.external_weights import load_external_weights
+from sentis.model.importer import DEFAULT_DOMAINS
 from sentis.model.model import Model
+from sentis.model.nesting import TOO_DEEP
 from sentis.model.protos import defined_in
 from sentis.model.source import Source
 
 UNNAMED = "The model"
+FIRST_IR_WITH_OPSETS = 3
 
 
 def read_model(source: str | os.PathLike[str] | bytes | BinaryIO) -> Model:
@@ -34,16 +38,14 @@ def read_proto(path: Path) -> onnx.ModelProto:
     note_file(path, check=read_model)
     with _blamed_on(str(path)):
         if path.suffix.lower() == ".sentis":
-            raise ModelError("is in Unity's own format. Load the ONNX file that it was made from.")
+            raise ModelError(file_kinds.UNITY)
         if path.is_dir():
             raise ModelError("is a folder. Name the ONNX file in it.")
         if not path.is_file():
             neighbours = [file.name for file in path.parent.glob("*.onnx")]
             raise ModelError(f"does not exist. {suggest(path.name, neighbours) if neighbours else 'Check the path.'}")
         proto = _parse(path.read_bytes())
-        for tensor in filter(uses_external_data, proto.graph.initializer):
-            note_file(path.parent / ExternalDataInfo(tensor).location)
-        onnx.load_external_data_for_model(proto, str(path.parent))
+        load_external_weights(proto, path)
         return proto
 
 
@@ -60,18 +62,33 @@ def _blamed_on(label: str) -> Iterator[None]:
         yield
     except ModelError as error:
         raise ModelError(f"{label} {error}") from None
-    except (OSError, ValueError, onnx.checker.ValidationError) as error:
+    except MemoryError:
+        raise ModelError(f"{label} needs more memory than there is. Use a smaller model.") from None
+    except (OSError, ValueError) as error:
         raise ModelError(f"{label} cannot be loaded: {error}") from None
 
 
 def _parse(content: bytes) -> onnx.ModelProto:
     try:
         proto = onnx.load_model_from_string(content)
-    except DecodeError:
-        proto = onnx.ModelProto()
+    except DecodeError as error:
+        raise ModelError(TOO_DEEP if "depth" in str(error).lower() else file_kinds.what_it_is(content)) from None
     if not proto.graph.output:
-        raise ModelError("is not a whole ONNX model. Export or download it again.")
+        raise ModelError(file_kinds.what_it_is(content))
+    if _lacks_its_opset(proto):
+        raise ModelError(
+            "is not a whole ONNX model: it names no opset, as when a file is cut short. Export or download it again."
+        )
     return proto
+
+
+def _lacks_its_opset(proto: onnx.ModelProto) -> bool:
+    """The opsets follow the graph in a file, so a cut between them still parses. A guess could give wrong numbers."""
+    return (
+        proto.ir_version >= FIRST_IR_WITH_OPSETS
+        and not any(entry.domain in DEFAULT_DOMAINS for entry in proto.opset_import)
+        and any(node.domain in DEFAULT_DOMAINS for node in proto.graph.node)
+    )
 
 
 def _drop_dangling_outputs(graph: onnx.GraphProto, label: str) -> None:
@@ -82,5 +99,6 @@ def _drop_dangling_outputs(graph: onnx.GraphProto, label: str) -> None:
         raise ModelError(f"has no node that produces its outputs ({names}). Export it again.")
     if dangling:
         warn(f"{label} declares outputs that nothing produces, which are left out: {names}.")
-    for entry in dangling:
-        graph.output.remove(entry)
+        kept = [entry for entry in graph.output if entry.name in defined]
+        del graph.output[:]
+        graph.output.extend(kept)

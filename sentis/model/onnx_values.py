@@ -1,7 +1,7 @@
 """ONNX's tensors and types, to and from ours."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import onnx
@@ -10,15 +10,26 @@ from onnx import helper, numpy_helper
 from sentis.errors import ModelError
 from sentis.ir import Value, constant
 from sentis.ir.dtypes import Array, DType
+from sentis.ir.limits import excess
+from sentis.ops.casting import bit_width
 from sentis.ops.graph import Entry
-from sentis.shapes import DynamicTensorShape
+from sentis.shapes import MAX_RANK, DynamicTensorShape
 
 
 def element_type(declared: onnx.TypeProto) -> DType | None:
     code = declared.tensor_type.elem_type
-    if code and code not in helper.get_all_tensor_dtypes():
+    return _dtype(code) if code else None
+
+
+def _dtype(code: int) -> DType:
+    if code not in helper.get_all_tensor_dtypes():
         raise ModelError(f"uses element type {code}, which this version of the onnx package lacks. Upgrade it.")
-    return np.dtype(helper.tensor_dtype_to_np_dtype(code)) if code else None
+    return np.dtype(helper.tensor_dtype_to_np_dtype(code))
+
+
+def stored_bits(tensor: onnx.TensorProto) -> int:
+    """Of one element."""
+    return bit_width(_dtype(tensor.data_type))
 
 
 def declared_sizes(declared: onnx.TypeProto) -> tuple[int, ...] | None:
@@ -35,6 +46,9 @@ def declared_shapes(entries: Iterable[onnx.ValueInfoProto]) -> list[DynamicTenso
     for entry in entries:
         names = {axis: dim.dim_param for axis, dim in enumerate(entry.type.tensor_type.shape.dim) if dim.dim_param}
         sizes = declared_sizes(entry.type)
+        if sizes and len(sizes) > MAX_RANK:
+            raise ModelError(f"has an input, {entry.name!r}, of {len(sizes)} axes. A tensor has at most {MAX_RANK}.")
+        _check_stored_size(entry.name, [abs(size) for size in sizes or ()])
         shapes.append(DynamicTensorShape._of_any_rank() if sizes is None else DynamicTensorShape(sizes))
         shapes[-1]._named = {axis: (numbers.setdefault(name, len(numbers)), name) for axis, name in names.items()}
     return shapes
@@ -43,13 +57,29 @@ def declared_shapes(entries: Iterable[onnx.ValueInfoProto]) -> list[DynamicTenso
 def dense_array(tensor: onnx.TensorProto) -> Array:
     if tensor.data_location == onnx.TensorProto.EXTERNAL:
         raise ModelError("keeps its weights in other files. Load it by its path, so that they can be found.")
-    return numpy_helper.to_array(tensor)
+    _check_stored_size(tensor.name, tensor.dims)
+    try:
+        return numpy_helper.to_array(tensor)
+    except (ValueError, TypeError, KeyError) as error:
+        raise ModelError(
+            f"has a damaged constant, {tensor.name!r}: its data is not {_dtype(tensor.data_type).name} "
+            f"shaped {tuple(tensor.dims)} ({error}). Export or download it again."
+        ) from None
+
+
+def _check_stored_size(name: str, shape: Sequence[int]) -> None:
+    if problem := excess(shape):
+        raise ModelError(f"declares {name!r} as {problem}. Export it at a smaller size.")
 
 
 def sparse_array(sparse: onnx.SparseTensorProto) -> Array:
     values, places = dense_array(sparse.values), dense_array(sparse.indices)
-    dense = np.zeros(math.prod(sparse.dims), values.dtype)
-    dense[places if places.ndim == 1 else np.ravel_multi_index(tuple(places.T), sparse.dims)] = values
+    _check_stored_size(sparse.values.name, sparse.dims)
+    try:
+        dense = np.zeros(math.prod(sparse.dims), values.dtype)
+        dense[places if places.ndim == 1 else np.ravel_multi_index(tuple(places.T), sparse.dims)] = values
+    except (ValueError, TypeError, IndexError) as error:
+        raise ModelError(f"has a damaged sparse constant, {sparse.values.name!r}: {error}. Export it again.") from None
     return dense.reshape(sparse.dims)
 
 

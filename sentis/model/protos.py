@@ -1,9 +1,11 @@
 """Walking, renaming and sorting ONNX graphs, with the graphs nested in their nodes."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from onnx import GraphProto, NodeProto
 
+from sentis.errors import escaped
 from sentis.model.node_order import in_running_order
 from sentis.ops.graph import Node
 
@@ -12,7 +14,7 @@ FORWARD_DOMAIN = "sentis.forward"
 
 
 def label(node: NodeProto) -> str:
-    return f"node {node.name!r} ({node.op_type})"
+    return f"node {node.name!r} ({escaped(node.op_type)})"
 
 
 def subgraphs(node: NodeProto) -> list[GraphProto]:
@@ -68,19 +70,14 @@ def rename(graph: GraphProto, new_names: Mapping[str, str]) -> None:
             node.output[:] = [new_names.get(name, name) for name in node.output]
 
 
-def make_names_unique(graph: GraphProto, taken: set[str]) -> None:
+def make_names_unique(graph: GraphProto) -> None:
     """Nested graphs may reuse a name. Afterwards each name means one value, so renaming can ignore scopes."""
-    if new_names := {name: new for name in defined_in(graph) if (new := _unshadowed(name, graph, taken)) != name}:
-        rename(graph, new_names)
-    for node in graph.node:
-        for inner in subgraphs(node):
-            make_names_unique(inner, taken)
-
-
-def _unshadowed(name: str, graph: GraphProto, taken: set[str]) -> str:
-    name = claim(name, taken | names_in(graph)) if name in taken else name
-    taken.add(name)
-    return name
+    taken, uses = names_in(graph), Counter[str]()
+    for inner in graphs_in(graph):
+        names = defined_in(inner)
+        uses.update(names)
+        if new_names := {name: claim(f"{name}_{uses[name]}", taken) for name in names if uses[name] > 1}:
+            rename(inner, new_names)
 
 
 def set_nodes(graph: GraphProto, nodes: Iterable[NodeProto]) -> None:

@@ -15,6 +15,8 @@ from sentis.ops.registry import operator
 
 UNROLLED_STEPS = 16
 """Up to this many steps of a recurrence are traced in line. Longer ones repeat a plan of that many."""
+MOST_TRIPS = 1_000_000
+"""Of one Loop. One that goes further is taken never to end."""
 
 
 @operator("If")
@@ -30,6 +32,7 @@ def branch(condition: Value, *, then_branch: Closure, else_branch: Closure) -> I
 def loop(trips: Value | None = None, condition: Value | None = None, *initial: Entry, body: Closure) -> Deferred:
     carried_count = len(initial)
     _check_body(body, inputs=2 + carried_count, least_outputs=1 + carried_count)
+    has_fixed_condition = _has_fixed_condition(body.graph)
 
     def run(machine: Machine, trips: Any, condition: Any, *items: Any) -> list[Any]:
         carried, captured = list(items[:carried_count]), items[carried_count:]
@@ -38,6 +41,10 @@ def loop(trips: Value | None = None, condition: Value | None = None, *initial: E
         steps: list[list[Any]] = []
         counts_only = condition is None and trips is not None
         while len(steps) < limit and (counts_only or machine.read(go_on).item()):
+            # One trip shows what a condition that never changes is.
+            is_hopeless = limit > MOST_TRIPS and (counts_only or (bool(steps) and has_fixed_condition))
+            if is_hopeless or len(steps) == MOST_TRIPS:
+                raise ValueError(f"it does not end within {MOST_TRIPS:,} trips. Check its trip count and condition")
             variables = map(machine.variable, carried)
             counter = machine.variable(np.array(len(steps)))
             go_on, *results = machine.run(body.graph, [counter, ir.constant(True), *variables, *captured])
@@ -173,6 +180,17 @@ def _check_body(body: Closure, inputs: int, least_outputs: int) -> None:
         raise ValueError(f"its graph takes {len(body.graph.inputs)} input(s) where it is given {inputs}")
     if len(body.graph.outputs) < least_outputs:
         raise ValueError(f"its graph gives {len(body.graph.outputs)} output(s) where {least_outputs} are needed")
+
+
+def _has_fixed_condition(body: Graph) -> bool:
+    """Whether a loop's body only hands on a constant, a value from outside, or the condition that it was given."""
+    name = body.outputs[0]
+    for node in reversed(body.nodes):
+        if name in node.outputs:
+            if node.operator != "Identity":
+                return node.operator == "Constant"
+            name = node.inputs[0]
+    return name not in (body.inputs[0], *body.inputs[2:])
 
 
 def _directed(sequences: Sequence[Value], directions: Sequence[int]) -> list[Value]:

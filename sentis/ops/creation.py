@@ -9,6 +9,7 @@ from onnx import TensorProto
 from sentis import ir
 from sentis.ir import Value
 from sentis.ir.dtypes import FLOAT, INT64, DType
+from sentis.ir.limits import check_size
 from sentis.ir.primitives import normal_axis, replaced
 from sentis.ops.casting import element_type, round_to
 from sentis.ops.registry import operator
@@ -88,7 +89,8 @@ def one_hot_without_negatives(indices: Value, depth: Value, values: Value, *, ax
         raise ValueError(f"it needs two values and a depth of 0 or more, not {values.size} and {depth.item()}")
     axis = normal_axis(axis, indices.rank + 1)
     indices = indices.astype(INT64).unsqueeze(axis)
-    classes = ir.coordinate(replaced(indices.shape, axis, int(depth.item())), axis)
+    check_size(*(shape := replaced(indices.shape, axis, int(depth.item()))))
+    classes = ir.coordinate(shape, axis)
     return ir.where(indices.equals(classes), values.reshape(2)[1], values.reshape(2)[0])
 
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol, TypeAlias
 
+from sentis.errors import escaped
 from sentis.ir import Value, constant
 from sentis.ir.dtypes import Array, DType, Shape
 
@@ -26,7 +28,7 @@ class Node:
     name: str = ""
 
     def __str__(self) -> str:
-        return f"node {self.name!r} ({self.operator})"
+        return f"node {self.name!r} ({escaped(self.operator)})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,12 @@ class Graph:
     """Names that it reads from the graphs around it. A caller passes them after the inputs."""
     output_types: tuple[tuple[DType, Shape] | None, ...] = ()
     """What the file declares of each output, where it declares a type. Sizes that it leaves open are 0."""
+
+    @cached_property
+    def last_readers(self) -> dict[str, int]:
+        """The place of the last node that reads each name. The outputs are read after them all."""
+        reads = [*((*node.inputs, *node.captures) for node in self.nodes), self.outputs]
+        return {name: place for place, names in enumerate(reads) for name in names if name}
 
     @staticmethod
     def of(function: Callable[..., Any], inputs: int, outputs: int) -> Graph:

@@ -10,6 +10,7 @@ import numpy as np
 from sentis import ir
 from sentis.ir import Value
 from sentis.ir.dtypes import INT64
+from sentis.ir.limits import check_size
 from sentis.ir.primitives import normal_axis
 from sentis.ops.creation import checked_shape, diagonal_numbers
 from sentis.ops.graph import Entry
@@ -179,7 +180,8 @@ def center_crop_pad(x: Value, shape: Value, *, axes: Ints = None) -> Value:
 
 @operator("Expand")
 def expand(x: Value, shape: Value) -> Value:
-    return x.broadcast_to(np.broadcast_shapes(x.shape, shape.ints()))
+    check_size(*(sizes := checked_shape(shape.ints())))
+    return x.broadcast_to(np.broadcast_shapes(x.shape, sizes))
 
 
 @operator("Tile")

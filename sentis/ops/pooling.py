@@ -10,12 +10,14 @@ import numpy as np
 from sentis import ir
 from sentis.ir import Value, Window
 from sentis.ir.dtypes import FLOAT, Array
+from sentis.ir.limits import check_size
 from sentis.ops.convolution import AutoPad, Ints, per_axis, sliding_windows
 from sentis.ops.registry import operator
 
 
 def tap_positions(window: Window) -> Array:
     """Where each tap reads, as [taps, positions]. Those in the padding lie outside the input."""
+    check_size(window.size, window.positions)
     return np.add.outer(
         np.arange(window.size) * window.dilation, np.arange(window.positions) * window.stride - window.before
     )
@@ -148,6 +150,7 @@ def columns_to_image(
         raise ValueError(f"an input shaped {columns.shape} does not hold {math.prod(counts)} blocks of {block}")
     covering = []
     for window, size in zip(windows, sizes, strict=True):
+        check_size(window.size, size)
         reach = np.add.outer(window.before - np.arange(window.size) * window.dilation, np.arange(size))
         covering.append(np.where(reach % window.stride, -1, reach // window.stride))
     blocks = _flat_places(covering, counts)
@@ -159,6 +162,7 @@ def columns_to_image(
 
 def _flat_places(tables: Sequence[Array], sizes: Sequence[int]) -> Array:
     """Joins a [taps, positions] table for each axis into one of row-major places, with -1 for those outside."""
+    check_size(*(size for table in tables for size in table.shape))
     places = np.zeros((1, 1), np.int64)
     for table, size in zip(tables, sizes, strict=True):
         outer, inner = places[:, None, :, None], table[None, :, None, :]

@@ -1,21 +1,24 @@
 """The table of operators.
 
 An operator is a function. Its positional parameters are the node's inputs, None where omitted, and its keyword-only
-ones are the attributes. The signature is the whole contract: an attribute that it lacks, or a value outside a
-`Literal`, is refused when the model loads. A parameter named `output_count` gets the node's number of outputs.
+ones are the attributes. The signature is the whole contract: an attribute that it lacks, or a value outside its
+annotation, is refused when the model loads. A parameter named `output_count` gets the node's number of outputs.
 It returns a value, a list (one sequence), a tuple (several outputs), an `Inline` or a `Deferred`, and raises
 ValueError for operands that make no sense; the tracer adds the node's name.
 """
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from engine.errors import suggest
+from sentis.ops.graph import Closure, Graph
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_HELD_AS: dict[object, Any] = {float: int | float, Closure: Graph}
 
 
 @dataclass(frozen=True)
@@ -32,16 +35,29 @@ class Operator:
     def attributes(self) -> dict[str, inspect.Parameter]:
         return {name: p for name, p in self.signature.parameters.items() if p.kind is p.KEYWORD_ONLY}
 
+    def conformed(self, attributes: Mapping[str, Any]) -> dict[str, Any]:
+        """Some exporters write whole numbers as floats."""
+        wanted = {name: parameter.annotation for name, parameter in self.attributes.items()}
+        return {
+            name: value if name not in wanted or _fits(value, wanted[name]) else _whole(value)
+            for name, value in attributes.items()
+        }
+
     def objections(self, input_count: int, attributes: Mapping[str, Any]) -> Iterator[str]:
         for name, value in attributes.items():
             if name not in self.attributes:
                 yield f"the attribute {name!r} is not supported. {suggest(name, set(self.attributes) - {COUNT})}"
             elif get_origin(choices := self.attributes[name].annotation) is Literal and value not in get_args(choices):
                 yield f"{name}={value!r} is not supported. {suggest(str(value), map(str, get_args(choices)))}"
+            elif not self._admits(value, choices):
+                yield f"the attribute {name!r} has the wrong type. Export the model again."
         try:
             self.signature.bind(*range(input_count), **{k: v for k, v in attributes.items() if k in self.attributes})
         except TypeError as error:
             yield f"{error}."
+
+    def _admits(self, value: object, annotation: Any) -> bool:
+        return _fits(value, annotation)
 
 
 @dataclass(frozen=True)
@@ -65,6 +81,30 @@ class UserOperator(Operator):
         if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
             attributes = {name: value for name, value in attributes.items() if name in self.attributes}
         yield from super().objections(input_count, attributes)
+
+    def conformed(self, attributes: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(attributes)
+
+    def _admits(self, value: object, annotation: Any) -> bool:
+        """A user's annotations are hints."""
+        return True
+
+
+def _fits(value: object, annotation: Any) -> bool:
+    origin, options = get_origin(annotation), get_args(annotation)
+    if origin is UnionType:
+        return any(_fits(value, option) for option in options)
+    if origin is Sequence:
+        return isinstance(value, tuple) and all(_fits(each, options[0]) for each in value)
+    if origin is Literal:
+        return isinstance(value, type(options[0]))
+    return isinstance(value, _HELD_AS.get(annotation, annotation))
+
+
+def _whole(value: object) -> object:
+    if isinstance(value, tuple):
+        return tuple(map(_whole, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 COUNT = "output_count"

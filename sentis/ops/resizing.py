@@ -15,6 +15,7 @@ import numpy as np
 from sentis import ir
 from sentis.ir import Value
 from sentis.ir.dtypes import FLOAT, INT64
+from sentis.ir.limits import check_size
 from sentis.ir.primitives import normal_axis
 from sentis.ops.registry import operator
 
@@ -125,7 +126,9 @@ def _stretches(
         if policy != "stretch":
             factors[:] = factors.min() if policy == "not_larger" else factors.max()
             new = old * factors + 0.5
-    return [Stretch(axis, x.shape[axis], int(n), float(f)) for axis, n, f in zip(axes, new, factors, strict=True)]
+    stretches = [Stretch(axis, x.shape[axis], int(n), float(f)) for axis, n, f in zip(axes, new, factors, strict=True)]
+    check_size(*(dict(enumerate(x.shape)) | {stretch.axis: stretch.new for stretch in stretches}).values())
+    return stretches
 
 
 def _positions(stretch: Stretch, coordinates: Coordinates) -> Value:

@@ -9,6 +9,7 @@ import numpy as np
 from sentis import ir
 from sentis.ir import Value
 from sentis.ir.dtypes import FLOAT, Array
+from sentis.ir.limits import check_size
 from sentis.ir.primitives import normal_axis
 from sentis.ops.casting import element_type
 from sentis.ops.registry import operator
@@ -27,6 +28,7 @@ def dft(x: Value, length: Value | None = None, *, axis: int = 1, inverse: int = 
         raise ValueError("the last axis holds the real and imaginary parts, and cannot be transformed")
     signal, from_half = _parts(x.moveaxis(axis, -2)), inverse and onesided
     size = int(length.item()) if length is not None else 2 * (x.shape[axis] - 1) if from_half else x.shape[axis]
+    check_size(*signal[0].shape[:-1], size)
     if from_half:
         # Each bin stands for its mirror image too, except those that are their own.
         bins = np.arange(size // 2 + 1)
@@ -87,6 +89,7 @@ def mel_weight_matrix(
     size, rate = int(dft_length.item()), sample_rate.item()
     if not 0 <= lowest.item() <= highest.item() <= rate / 2 or rate <= 0:
         raise ValueError(f"{lowest.item()} to {highest.item()} Hz is not a band of a signal sampled at {rate} Hz")
+    check_size(size // 2 + 1, int(bands.item()))
     # Even steps in mel are even ratios of the frequency plus 700 Hz. ONNX's corners stop a step short of the top.
     hertz = np.geomspace(lowest.item() + 700, highest.item() + 700, int(bands.item()) + 2, endpoint=False) - 700
     corners, bins = (size + 1) * hertz // rate, np.arange(size // 2 + 1)[:, None]
@@ -96,7 +99,7 @@ def mel_weight_matrix(
 
 
 def _cosine_window(size: Value, coefficients: list[float], periodic: int, datatype: int) -> Value:
-    count = int(size.item())
+    check_size(count := int(size.item()))
     angles = np.arange(count) * math.tau / max(count if periodic else count - 1, 1)
     return ir.constant(np.cos(np.outer(angles, range(len(coefficients)))) @ coefficients, element_type(datatype))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, TypeAlias
-from weakref import WeakKeyDictionary
+from weakref import WeakValueDictionary
 
 from sentis.errors import ModelError
 from sentis.ir import primitives as p
@@ -53,13 +53,12 @@ class Plans:
     def __init__(self, backend: Backend) -> None:
         self.runs = 0
         self._backend = backend
-        self._starts: WeakKeyDictionary[Graph, Stage] = WeakKeyDictionary()
+        self._starts: WeakValueDictionary[Graph, Stage] = WeakValueDictionary()
+        """Each lasts for as long as one of its plans is kept."""
         self._plans: OrderedDict[Hashable, Plan] = OrderedDict()
 
     def start(self, graph: Graph) -> Stage:
-        if graph not in self._starts:
-            self._starts[graph] = Stage.start(graph)
-        return self._starts[graph]
+        return self._starts.get(graph) or self._starts.setdefault(graph, Stage.start(graph))
 
     def find(self, stage: Stage, items: Sequence[Item], is_model: bool, may_read: bool = True) -> Plan | None:
         """None if the plan depends on the items' numbers, and those may not be read."""

@@ -68,6 +68,8 @@ def _group(
     accesses: defaultdict[Value, dict[Access, None]] = defaultdict(dict)
 
     def joins_its_readers(value: Value, readers: Sequence[Access]) -> bool:
+        if any(len(access.views) >= MOST_INLINED_VALUES for access in readers):
+            return False
         if isinstance(value.primitive, VIEWS):
             return max(Counter(access.root for access in readers).values()) <= MOST_PATHS_TO_A_VIEW
         (root, views, repeated), *others = readers

@@ -1,9 +1,8 @@
 """Calls a graph's operators on values, until the graph ends or a node must wait for a run's results."""
 
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from sentis.errors import ModelError
 from sentis.ir import primitives as p
@@ -17,43 +16,43 @@ MOST_KEYED_NUMBERS = 64
 """Integer inputs up to this size join the plan's key when a shape or a branch is computed from them."""
 
 
-@dataclass(frozen=True)
-class Step:
-    """A node in the scope of one use of its graph."""
+class Frame(NamedTuple):
+    """One use of a graph, and the place of its next node."""
 
-    node: Node
-    reads: Scope
-    writes: Scope
-
-    @property
-    def inputs(self) -> list[Name]:
-        return [(self.reads, name) for name in (*self.node.inputs, *self.node.captures)]
+    graph: Graph
+    scope: Scope
+    place: int = 0
 
     @property
-    def outputs(self) -> list[Name]:
-        return [(self.writes, name) for name in self.node.outputs]
+    def node(self) -> Node:
+        return self.graph.nodes[self.place]
+
+    def advanced(self) -> "Frame":
+        return Frame(self.graph, self.scope, self.place + 1)
+
+    def named(self, *names: str) -> list[Name]:
+        return [(self.scope, name) for name in names]
+
+    def read(self, entries: Mapping[Name, Entry], *names: str) -> list[Entry]:
+        constants = self.graph.constants
+        return [entries.get((self.scope, name), constants.get(name)) if name else None for name in names]
 
 
 @dataclass(eq=False)
 class Stage:
     """The rest of a graph, from its start or from a cut."""
 
-    steps: Sequence[Step]
+    frames: Sequence[Frame]
+    """Each but the last is at the node that the next one stands in for."""
     variables: Sequence[Name]
-    known: Mapping[Name, Entry]
-    outputs: Sequence[Name]
+    known: Mapping[Name, Entry] = field(default_factory=dict)
     keyed: set[int] = field(default_factory=set)
     """The places of the variables whose numbers the trace depends on."""
 
     @staticmethod
     def start(graph: Graph) -> "Stage":
-        scope = object()
-        return Stage(
-            [Step(node, scope, scope) for node in graph.nodes],
-            [(scope, name) for name in (*graph.inputs, *graph.captures)],
-            {(scope, name): value for name, value in graph.constants.items()},
-            [(scope, name) for name in graph.outputs],
-        )
+        frame = Frame(graph, object())
+        return Stage([frame], frame.named(*graph.inputs, *graph.captures))
 
 
 @dataclass
@@ -72,25 +71,32 @@ class KeyGrew(Exception):
 
 def trace(stage: Stage, arguments: Sequence[Entry]) -> Trace:
     names = {**stage.known, **dict(zip(stage.variables, arguments, strict=True))}
-    pending, called = deque(stage.steps), 0
-    while pending:
-        step, share = pending.popleft(), called / (called + len(pending) + 1)
-        called += 1
-        try:
-            result = _call(step.node, [names[name] if name[1] else None for name in step.inputs])
-        except NeedsNumbers as need:
-            _key_if_small(stage, arguments, need.value)
-            return replace(_cut_for_numbers(stage, names, [step, *pending], need.value), share=share)
+    frames, called = list(stage.frames), 0
+    while True:
+        frame = frames[-1]
+        if frame.place == len(frame.graph.nodes):
+            result: Any = tuple(frames.pop().read(names, *frame.graph.outputs))
+            if not frames:
+                return Trace(list(result))
+            frame = frames[-1]
+        else:
+            try:
+                result = _call(frame.node, frame.read(names, *frame.node.inputs, *frame.node.captures))
+            except NeedsNumbers as need:
+                _key_if_small(stage, arguments, need.value)
+                return replace(_cut_for_numbers(stage, names, frames, need.value), share=_share(called, frames))
+        node = frame.node
         if isinstance(result, Deferred):
-            cut = _cut(stage, names, pending, step.outputs)
-            return Trace([*cut.results, *result.operands], cut.next, (step.node, result), share)
+            cut = _cut(names, [*frames[:-1], frame.advanced()], frame.named(*node.outputs))
+            return Trace([*cut.results, *result.operands], cut.next, (node, result), _share(called, frames))
         if isinstance(result, Inline):
             inner = Stage.start(result.graph)
-            names |= {**inner.known, **dict(zip(inner.variables, result.arguments, strict=True))}
-            pending.extendleft(reversed([*inner.steps, _handover(inner, step)]))
+            names.update(zip(inner.variables, result.arguments, strict=True))
+            frames += inner.frames
         else:
-            names.update(zip(step.outputs, results_of(step.node, result), strict=True))
-    return Trace([names[name] for name in stage.outputs])
+            names.update(zip(frame.named(*node.outputs), results_of(node, result), strict=True))
+            frames[-1] = frame.advanced()
+        called += 1
 
 
 def results_of(node: Node, result: Any) -> tuple[Any, ...]:
@@ -116,11 +122,11 @@ def explained(node: Node, error: Exception, operands: Sequence[Any]) -> ModelErr
 
 
 def _call(node: Node, entries: Sequence[Entry]) -> Any:
-    inputs, captured = entries[: len(node.inputs)], list(entries[len(node.inputs) :])
+    inputs, captured = entries[: len(node.inputs)], iter(entries[len(node.inputs) :])
     attributes = dict(node.attributes)
     for name, graph in attributes.items():
         if isinstance(graph, Graph):
-            attributes[name] = Closure(graph, tuple(captured.pop(0) for _ in graph.captures))
+            attributes[name] = Closure(graph, tuple(next(captured) for _ in graph.captures))
     try:
         with originating_in(str(node) if node.operator else ""):
             return node.function(*inputs, **attributes)
@@ -130,12 +136,8 @@ def _call(node: Node, entries: Sequence[Entry]) -> Any:
         raise explained(node, error, inputs) from error
 
 
-def _handover(inner: Stage, outer: Step) -> Step:
-    """Gives the outputs of an inlined graph the names that its caller has for them."""
-    scope = inner.outputs[0][0]
-    names = tuple(name for _, name in inner.outputs)
-    node = Node(lambda *entries: entries, names, outer.node.outputs, operator=outer.node.operator, name=outer.node.name)
-    return Step(node, scope, outer.writes)
+def _share(called: int, frames: Sequence[Frame]) -> float:
+    return called / (called + sum(len(frame.graph.nodes) - frame.place for frame in frames))
 
 
 def _key_if_small(stage: Stage, arguments: Sequence[Entry], needed: Value) -> None:
@@ -148,20 +150,27 @@ def _key_if_small(stage: Stage, arguments: Sequence[Entry], needed: Value) -> No
             raise KeyGrew
 
 
-def _cut_for_numbers(stage: Stage, names: Mapping[Name, Entry], steps: Sequence[Step], needed: Value) -> Trace:
-    operands = {name: set(leaves([names[name]])) for name in steps[0].inputs if name[1]}
+def _cut_for_numbers(stage: Stage, names: Mapping[Name, Entry], frames: Sequence[Frame], needed: Value) -> Trace:
+    frame, node = frames[-1], frames[-1].node
+    operands = {name: set(leaves([names.get(name)])) for name in frame.named(*node.inputs, *node.captures) if name[1]}
     sources = set(walk([needed], set().union(*operands.values()).__contains__))
-    cut = _cut(stage, names, steps, [])
+    cut = _cut(names, frames, [])
     assert cut.next
     cut.next.keyed = {place for place, name in enumerate(cut.next.variables) if sources & operands.get(name, set())}
-    if list(steps) == list(stage.steps) and cut.next.keyed <= stage.keyed:
-        raise ModelError(f"The model's {steps[0].node} needs numbers that it computes itself.")
+    newly_keyed = {cut.next.variables[place] for place in cut.next.keyed} - {stage.variables[n] for n in stage.keyed}
+    if frames == stage.frames and not newly_keyed:
+        raise ModelError(f"The model's {node} needs numbers that it computes itself.")
     return cut
 
 
-def _cut(stage: Stage, names: Mapping[Name, Entry], steps: Sequence[Step], arriving: Sequence[Name]) -> Trace:
-    read_later = dict.fromkeys([*(name for step in steps for name in step.inputs), *stage.outputs])
-    live = {name: names[name] for name in read_later if name in names and name[1]}
+def _cut(names: Mapping[Name, Entry], frames: Sequence[Frame], arriving: Sequence[Name]) -> Trace:
+    # A frame that waits for another has read its node's inputs already.
+    ahead = {frame.scope: frame if frame is frames[-1] else frame.advanced() for frame in frames}
+    live = {
+        (scope, name): entry
+        for (scope, name), entry in names.items()
+        if scope in ahead and ahead[scope].graph.last_readers.get(name, -1) >= ahead[scope].place
+    }
     known = {name: entry for name, entry in live.items() if all(value.known for value in leaves([entry]))}
     computed = [name for name in live if name not in known]
-    return Trace([live[name] for name in computed], Stage(list(steps), [*computed, *arriving], known, stage.outputs))
+    return Trace([live[name] for name in computed], Stage(list(frames), [*computed, *arriving], known))

@@ -16,6 +16,7 @@ from engine.graphics.surface import Surface
 from engine.graphics.textures import RenderTextureFormat
 from sentis.errors import TensorStateError
 from sentis.ir.dtypes import FLOAT, Array, DType, Shape, held_as, to_words, word_type
+from sentis.shapes import check_allocation
 from sentis.storage.fences import Fences
 from sentis.storage.layout import HOST, PICTURE, Layout
 from sentis.storage.pool import Pool, rounded_bytes
@@ -210,6 +211,7 @@ class Data:
 
     @staticmethod
     def empty(shape: Shape, dtype: DType, layout: Layout) -> Data:
+        check_allocation(*shape)
         memory: Memory
         if layout.medium == "host":
             memory = HostMemory(np.empty(shape, word_type(dtype)))

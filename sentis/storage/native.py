@@ -11,6 +11,7 @@ from engine.errors import DisposedError
 from engine.idioms import Disposable
 from sentis.errors import InputError
 from sentis.ir.dtypes import FLOAT, INT32, Array, DType, word_type
+from sentis.shapes import check_allocation
 from sentis.storage.base import converted
 from sentis.storage.memory import HostMemory
 
@@ -29,6 +30,7 @@ class NativeTensorArray(Disposable):
         """It always starts as zeros. `clearOnInit` and `allocator` are there for ported scripts."""
         if length < 0:
             raise InputError(f"A NativeTensorArray cannot hold {length} items.")
+        check_allocation(length)
         self._hold(HostMemory(np.zeros(length, FLOAT)))
 
     @property

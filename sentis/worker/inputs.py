@@ -7,10 +7,10 @@ import numpy as np
 
 from engine.errors import suggest
 from sentis.enums import DataType
-from sentis.errors import InputError
+from sentis.errors import InputError, escaped
 from sentis.ir.dtypes import FLOAT, INT32, DType
 from sentis.model.model import Model
-from sentis.shapes import TensorShape
+from sentis.shapes import TensorShape, check_allocation
 from sentis.storage.cell import Cell
 from sentis.storage.memory import Data
 from sentis.tensor import Tensor
@@ -20,11 +20,11 @@ Feed: TypeAlias = Tensor[Any] | Sequence[Tensor[Any]] | Mapping[str, Tensor[Any]
 
 class Inputs:
     def __init__(self, entries: Sequence[Model.Input]) -> None:
-        self._entries = entries
+        self._entries, self._places = entries, Places(entries, "input")
         self._tensors: list[Tensor[Any] | None] = [None] * len(entries)
 
     def set(self, key: int | str, tensor: Tensor[Any]) -> None:
-        place = place_of(key, self._entries, "input")
+        place = self._places.of(key)
         self._cell_of(place, tensor)
         self._tensors[place] = tensor
 
@@ -55,6 +55,7 @@ class Inputs:
                 raise InputError(f"The input {entry.name!r} has the open shape {entry.shape}. Give a TensorShape.")
             if example is None or isinstance(example, TensorShape):
                 shape, word = entry.shape.ToTensorShape() if example is None else example, word_of(entry)
+                check_allocation(*shape)
                 cells.append(Cell(word))
                 cells[-1].hold(Data.on_host(np.zeros(tuple(shape), word), word))
             else:
@@ -65,10 +66,10 @@ class Inputs:
         if len(given) == 1 and isinstance(given[0], list | tuple) and not isinstance(given[0], TensorShape):
             given = given[0]  # C# passes an array as `params`.
         if len(given) == 1 and isinstance(given[0], Mapping):
-            return {place_of(key, self._entries, "input"): tensor for key, tensor in given[0].items()}
+            return {self._places.of(key): tensor for key, tensor in given[0].items()}
         if len(given) in (0, len(self._entries)):
             return dict(enumerate(given))
-        names = ", ".join(entry.name for entry in self._entries)
+        names = ", ".join(escaped(entry.name) for entry in self._entries)
         raise InputError(f"The model has {len(self._entries)} input(s) ({names}), but got {len(given)}.")
 
     def _cell_of(self, place: int, tensor: object) -> Cell:
@@ -95,8 +96,15 @@ def word_of(entry: Model.Input | Model.Output) -> DType:
     return FLOAT if entry.dataType is DataType.Float else INT32
 
 
-def place_of(key: int | str, entries: Sequence[Model.Input | Model.Output], kind: str) -> int:
-    names = [entry.name for entry in entries]
-    if key in names or key in range(len(names)):
-        return names.index(key) if isinstance(key, str) else key
-    raise InputError(f"The model has no {kind} {key!r}. {suggest(str(key), names)}")
+class Places:
+    """Finds an input or an output by its name or its place."""
+
+    def __init__(self, entries: Sequence[Model.Input | Model.Output], kind: str) -> None:
+        self._kind, self._all = kind, range(len(entries))
+        self._by_name = {entries[place].name: place for place in reversed(self._all)}
+
+    def of(self, key: int | str) -> int:
+        place = self._by_name.get(key, -1) if isinstance(key, str) else key
+        if place not in self._all:
+            raise InputError(f"The model has no {self._kind} {key!r}. {escaped(suggest(str(key), self._by_name))}")
+        return place

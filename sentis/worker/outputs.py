@@ -14,7 +14,7 @@ from sentis.storage.cell import Cell
 from sentis.storage.layout import HOST
 from sentis.storage.memory import Data
 from sentis.tensor import Tensor, TensorFloat, TensorInt
-from sentis.worker.inputs import place_of, word_of
+from sentis.worker.inputs import Places, word_of
 
 STALE = "its worker has scheduled another run since it was peeked. To keep an output, use CopyOutput"
 NOT_SCHEDULED = "There is no output yet. Call Schedule first."
@@ -25,7 +25,7 @@ UNFINISHED = (
 
 class Outputs:
     def __init__(self, entries: Sequence[Model.Output]) -> None:
-        self._entries = entries
+        self._entries, self._places = entries, Places(entries, "output")
         self._lent: dict[int, Tensor[Any]] | None = None
         self._why_none = NOT_SCHEDULED
 
@@ -46,7 +46,7 @@ class Outputs:
         self._lent, self._why_none = None, UNFINISHED
 
     def peek(self, key: int | str) -> Tensor[Any]:
-        place = place_of(key, self._entries, "output")
+        place = self._places.of(key)
         if self._lent is None:
             raise TensorStateError(self._why_none)
         if place not in self._lent:
@@ -57,7 +57,7 @@ class Outputs:
     def take(self, key: int | str) -> Tensor[Any]:
         tensor = self.peek(key)
         assert self._lent
-        del self._lent[place_of(key, self._entries, "output")]
+        del self._lent[self._places.of(key)]
         tensor._give_to_user()
         return tensor
 

@@ -93,9 +93,9 @@ class CPUBackend:
         computed = [value for value in order if is_computed(value)]
         filters = {value.operands[1] for value in computed if isinstance(value.primitive, p.Conv)}
         last_reader = {operand: value for value in computed for operand in value.operands}
-        calls = []
+        calls, kept = [], set(outputs)
         for value in computed:
-            ending = {x for x in value.operands if last_reader[x] is value}.difference(outputs)
+            ending = {x for x in value.operands if last_reader[x] is value} - kept
             spare = [place for place, x in enumerate(value.operands) if uses[x] == 1 and _can_overwrite(x, value)]
             calls.append(Call(_function(value, spare), value.operands, value, tuple(ending)))
         weights = {value: self._weight(value, value in filters) for value in order if is_weight(value)}

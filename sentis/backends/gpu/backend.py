@@ -17,7 +17,7 @@ from sentis.errors import ModelError
 from sentis.ir.dtypes import Shape, word_type
 from sentis.ir.value import Value
 from sentis.plan.fuse import fuse
-from sentis.plan.memory import Register, assign_registers
+from sentis.plan.memory import FreeRegisters, Register, assign_registers
 from sentis.plan.rewrite import in_order, stored
 from sentis.storage.layout import PICTURE, ROW_MAJOR_BUFFER, Layout, default_axis
 from sentis.storage.memory import BufferMemory, Data, Memory, TextureMemory
@@ -58,7 +58,8 @@ class GPUBackend:
         read = list(dict.fromkeys(value for kernel in kernels for value in kernel.reads if value in inputs))
         for value in (*(kernel.root for kernel in kernels), *read):
             self._check_fit(value, layouts[value])
-        registers = assign_registers(kernels, lambda root: None if root in results else _demand(root, layouts[root]))
+        leased = set(results)
+        registers = assign_registers(kernels, lambda root: None if root in leased else _demand(root, layouts[root]))
         scratch = self._scratch_for(set(registers.values()))
 
         def memory_of(value: Value, layout: Layout) -> Memory | None:
@@ -94,13 +95,14 @@ class GPUBackend:
 
     def _scratch_for(self, registers: set[Register]) -> dict[Register, Memory]:
         """A worker's plans never run at once, so they share memory wherever it is large enough."""
-        spare, chosen = dict(self._scratch), {}
+        memories = {register: memory for memory, register in self._scratch.items()}
+        spare, chosen = FreeRegisters(), {}
+        for held in memories:
+            spare.add(held)
         for register in sorted(registers, key=lambda register: -register.size):
-            fits = [
-                memory for memory, held in spare.items() if held.kind == register.kind and held.size >= register.size
-            ]
-            memory = min(fits, key=lambda memory: spare[memory].size) if fits else _allocate(register)
-            self._scratch[memory], chosen[register] = spare.pop(memory, register), memory
+            fitting = spare.take_fitting(register.kind, register.size)
+            chosen[register] = memories[fitting] if fitting else _allocate(register)
+            self._scratch[chosen[register]] = fitting or register
         return chosen
 
     def _check_fit(self, value: Value, layout: Layout) -> None:

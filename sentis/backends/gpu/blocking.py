@@ -8,7 +8,7 @@ from sentis.backends.gpu.primitives import Depthwise, Merge, PackedConv, PaddedM
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
 from sentis.ir.value import Value, apply
-from sentis.plan.fuse import VIEWS
+from sentis.plan.fuse import MOST_INLINED_VALUES, VIEWS
 from sentis.plan.rewrite import Store, in_order, is_computed, is_weight, rewrite, stored
 from sentis.storage.layout import Layout, default_axis
 
@@ -90,7 +90,7 @@ class Blocking:
         axis = self._preference(source)
         return None if axis is None else _through_view(value, axis)
 
-    def _loads_whole_blocks(self, value: Value, axis: int) -> bool:
+    def _loads_whole_blocks(self, value: Value, axis: int, depth: int = 0) -> bool:
         """Whether one load gives each block along `axis`, with nothing but zeros in the lanes past its end."""
         is_whole = value.shape[axis] % 4 == 0 or value.shape[axis] < 4
         if not is_computed(value):
@@ -108,7 +108,7 @@ class Blocking:
                 return False
             case p.Pad(mode="constant") if not is_whole:
                 return False
-        return self._loads_whole_blocks(source, before)
+        return depth < MOST_INLINED_VALUES and self._loads_whole_blocks(source, before, depth + 1)
 
 
 def _wanted_axes(value: Value) -> Sequence[int | None]:

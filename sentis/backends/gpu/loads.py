@@ -120,7 +120,8 @@ class Loads:
         return self._code.let(vector_type(source.value.dtype), f"texelFetch(t{_slot(self.sampled, source)}, {at}, 0)")
 
     def _clamped(self, position: str, key: object, count: int) -> str:
-        return self._code.let("int", f"int(min(uint({position}), uint({self._code.number((key, 'last'), count - 1)})))")
+        last = self._code.number((key, "last"), max(count - 1, 0))  # Memory for no elements still holds one.
+        return self._code.let("int", f"int(min(uint({position}), uint({last})))")
 
 
 def _slot(sources: list[Source], source: Source) -> int:

@@ -59,5 +59,5 @@ def test_a_call_that_does_not_fit_its_function(call, function, message):
     ],
 )
 def test_a_tensor_larger_than_any_memory(nodes):
-    with pytest.raises(ModelError, match="Unable to allocate"):
+    with pytest.raises(ModelError, match="the limit is 2,147,483,647 elements"):
         run_nodes(nodes, BackendType.CPU)
