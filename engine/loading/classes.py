@@ -43,19 +43,37 @@ class Place:
         return [file for file, bases in self.classes.get(name, []) if bool(bases) == with_base]
 
 
+class Catalogue:
+    """Shared by a scene and its prefabs, so that no place is gone through twice."""
+
+    def __init__(self) -> None:
+        self.homes: dict[str, list[Place]] = {}
+        """By class name, among the places that have been read."""
+        self._places: dict[Path, Place] = {}
+        self._read: set[Place] = set()
+
+    def place(self, path: Path) -> Place:
+        return self._places.setdefault(path, Place(path))
+
+    def read(self, place: Place) -> None:
+        if place not in self._read:
+            self._read.add(place)
+            for name in place.classes:
+                if place.files_defining(name, with_base=True):
+                    self.homes.setdefault(name, []).append(place)
+
+
 class Classes:
     def __init__(self, folder: Path, scripts: list[Path], outer: "Classes | None" = None) -> None:
         """For a prefab, `outer` is of the file that uses it, and is looked in after its own places."""
         folder = folder.resolve()
         own = (path.resolve() for path in (*scripts, folder, folder / "behaviours", folder.parent / "behaviours"))
         self._outer = outer
-        self._every_place: dict[Path, Place] = outer._every_place if outer else {}
-        """Shared, so that no script is parsed again for each prefab."""
+        self._catalogue: Catalogue = outer._catalogue if outer else Catalogue()
         paths = dict.fromkeys(own if outer else (*own, STOCK_BEHAVIOURS.resolve()))
-        self._own = [self._every_place.setdefault(path, Place(path)) for path in paths]
+        self._own = {self._catalogue.place(path): order for order, path in enumerate(paths)}
         self._unread = iter(self._own)
-        self._homes: dict[str, list[Path]] = {}
-        """By class: the files that define it, in the first of the places read so far that has any."""
+        self._read: set[Place] = set()
         self._found: dict[str, type[Component]] = {}
 
     @property
@@ -85,11 +103,13 @@ class Classes:
         return found
 
     def _files_defining(self, name: str) -> list[Path]:
-        while name not in self._homes and (place := next(self._unread, None)):
-            for each in place.classes:
-                if each not in self._homes and (files := place.files_defining(each, with_base=True)):
-                    self._homes[each] = files
-        return self._homes.get(name) or (self._outer._files_defining(name) if self._outer else [])
+        """In the first place that has any. Later places are not parsed."""
+        while not (homes := self._read.intersection(self._catalogue.homes.get(name, ()))):
+            if not (place := next(self._unread, None)):
+                return self._outer._files_defining(name) if self._outer else []
+            self._catalogue.read(place)
+            self._read.add(place)
+        return min(homes, key=self._own.__getitem__).files_defining(name, with_base=True)
 
     def _search(self, name: str, node: Node) -> type[Component]:
         match self._files_defining(name):

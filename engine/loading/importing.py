@@ -148,7 +148,8 @@ class _ScriptLoader(SourceFileLoader):
     def _home_of_behaviour(self, module: str) -> Path:
         """`behaviours.x` is the user's own if they have one, and else the stock one."""
         folder = Path(self.path).parent
-        for home in (folder / "behaviours", folder.parent / "behaviours", STOCK_BEHAVIOURS):
+        around = (each for each in folder.parents if each.name == "behaviours")
+        for home in (folder / "behaviours", folder.parent / "behaviours", *around, STOCK_BEHAVIOURS):
             if self._holds(home, module):
                 return home
         raise ModuleNotFoundError(

@@ -14,6 +14,17 @@ LINE_BREAK = re.compile(r"\r\n?|\n")
 BACKSLASH_ADVICE = "In double quotes a backslash begins an escape. Write a path with /, or in single quotes"
 TOO_MANY_VALUES = f"this makes more than {limits.VALUES:,} values"
 
+CLEARER = {
+    "escape": f"{{}}. {BACKSLASH_ADVICE}",
+    "'\\t'": "YAML allows no tab here. Use spaces",
+    "character '`'": "a backtick begins no YAML. Remove the ``` lines of pasted text, or put the value in quotes",
+    "cannot start any token": "{}. If it is text, put it in quotes",
+    "another document": "a second document begins here, and a file holds only one. Remove the `---`",
+    "mapping values are not": "{}. Line the key up with its neighbours, or put text that holds ': ' in quotes",
+    "expected <block end>": "this does not fit the lines above it. Check its indentation, and any quotes and brackets",
+}
+"""By a part of PyYAML's own message, which goes in the braces."""
+
 
 class ParseError(Exception):
     def __init__(self, line: int, problem: str, snippet: str | None = None) -> None:
@@ -148,15 +159,8 @@ def _last_line(text: str) -> int:
 def _explained(error: yaml.MarkedYAMLError) -> ParseError:
     mark = error.problem_mark or error.context_mark
     assert mark is not None
-    problem = str(error.problem)
-    if error.context == "while scanning a double-quoted scalar" and "escape" in problem:
-        problem = f"{problem}. {BACKSLASH_ADVICE}"
-    elif "'\\t'" in problem:
-        problem = "YAML allows no tab here. Use spaces"
-    elif problem == "but found another document":
-        problem = "a second document begins here, and a file holds only one. Remove the `---`"
-    elif problem == "mapping values are not allowed here":
-        problem = f"{problem}. Line the key up with its neighbours, or put text that holds ': ' in quotes"
+    said = str(error.problem)
+    problem = next((clearer.format(said) for sign, clearer in CLEARER.items() if sign in said), said)
     if "\xa0" in str(mark.buffer)[: mark.pointer]:
         problem = f"{problem}. Replace the no-break spaces (U+00A0) up to here with plain ones"
     if error.context_mark and error.context_mark.line != mark.line and str(error.context).startswith("while"):

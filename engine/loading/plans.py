@@ -22,7 +22,7 @@ OWN_KEYS = ("name", "tag", "active", "position", "rotation", "scale")
 OBJECT_KEYS = (*OWN_KEYS, "prefab", "components", "children")
 PREFAB_KEYS = ("version", "scripts", *OBJECT_KEYS)
 MOST_NAMES_LISTED = 30
-MOST_NAMES_COMPARED = 10_000
+MOST_NAMES_COMPARED = 2_500
 TYPO_SIMILARITY = 0.75
 """Takes Sial for Sail, but not Left Arm for Right Arm."""
 

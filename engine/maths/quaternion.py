@@ -68,6 +68,8 @@ class Quaternion:
 
     @staticmethod
     def AngleAxis(angle: float, axis: Triple) -> "Quaternion":
+        if math.isinf(angle):
+            raise ValueError(f"An angle is a finite number of degrees, not {angle}.")
         direction, half = as_vector(axis).normalized, math.radians(angle) / 2
         if direction == Vector3.zero:
             return Quaternion.identity

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from difflib import SequenceMatcher
+from functools import lru_cache
 from inspect import (
     getattr_static,
     getmembers_static,
@@ -90,6 +91,7 @@ def _why_never_called(name: str, kind: type[Component]) -> str:
     return ""
 
 
+@lru_cache(maxsize=4096)  # Every class inherits the same few dozen methods.
 def _is_typo_of(word: str, meant: str) -> bool:
     similar = sorted(word) == sorted(meant) or SequenceMatcher(None, word, meant).ratio() >= TYPO_SIMILARITY
     return similar and word[0] == meant[0]

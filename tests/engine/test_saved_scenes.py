@@ -102,6 +102,13 @@ def test_scripts_name_files_as_scenes_do(write, play):
     assert GameObject.Find("Next")
 
 
+def test_a_script_in_a_subfolder_imports_the_class_that_the_scene_uses(write):
+    write("behaviours/spin.py", "from engine import MonoBehaviour\nclass Spin(MonoBehaviour): ...")
+    write("behaviours/toys/top.py", "from behaviours.spin import Spin\nclass Top(Spin): ...")
+    thing = build("scripts: [behaviours/toys]\nobjects: [components: [Spin, Top]]")
+    assert isinstance(thing.GetComponent("Top"), type(thing.GetComponent("Spin")))
+
+
 def test_what_is_left_blank_is_left_out():
     keys = "".join(f"    {key}:\n" for key in ("prefab", "position", "rotation", "scale", "active", "children"))
     fields = "".join(f"          {field}:  # later\n" for field in ("größe", "saison", "text", "numbers", "target"))
@@ -152,6 +159,7 @@ def test_numbers():
         ('{text: "\\UFFFFFFFF"}', "no such character"),
         ("{text: \x1b}", "U+001B"),
         ("{text:\tx}", "tab"),
+        ("```", "backtick"),
         ("{text: a}\n---\nobjects: []", "second document"),
     ],
 )

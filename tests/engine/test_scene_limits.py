@@ -60,6 +60,11 @@ def test_past_a_limit(write, objects, line, cause):
     assert len(message) < 500
 
 
+def test_an_endless_turn_is_named(play):
+    player = play("objects: [components: [Spin: {degreesPerSecond: [0, .inf, 0]}]]")
+    assert "finite number of degrees, not inf" in player.world.failures.messages[0]
+
+
 def test_a_file_that_is_too_large_is_not_parsed(write):
     with (scene := write("scene.yaml", "")).open("wb") as file:
         file.truncate(limits.FILE_BYTES + 1)
@@ -143,7 +148,7 @@ def test_control_characters_cannot_garble_a_message(write, objects):
 @pytest.mark.parametrize("shape", scene_loading.SHAPES)
 def test_four_times_the_scene_is_four_times_the_work(tmp_path, shape):
     work = []
-    for size in (5, 50, 200):  # The first one warms the caches.
+    for size in (5, 60, 240):  # The first one warms the caches.
         Path.mkdir(folder := tmp_path / str(size))
         work.append(calls_made(scene_loading.load, scene_loading.write(scene_loading.SHAPES[shape](size), folder)))
     assert work[2] < 4.2 * work[1]
