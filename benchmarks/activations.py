@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from benchmarks.runtimes import Feed
 from sentis import BackendType, ModelLoader, Tensor, Worker
@@ -29,7 +30,7 @@ class Activations:
 def activations(model: Path, feed: Feed, backend: str) -> Activations:
     with ExitStack() as held:
         worker = held.enter_context(Worker(ModelLoader.Load(model), BackendType[backend]))
-        tensors = {name: held.enter_context(Tensor(array)) for name, array in feed.items()}
+        tensors: dict[str, Tensor[Any]] = {name: held.enter_context(Tensor(array)) for name, array in feed.items()}
         worker.Schedule(tensors)
         runner = worker._live()._runner
         stages = [plan.outputs for plan in runner._plans._plans.values()]

@@ -12,7 +12,7 @@ from engine.graphics.device import device
 from engine.graphics.kernels import Dispatch, publish_dispatches
 from engine.graphics.programs import Program
 
-CHAINS = (4, 8, 16)
+CHAINS = (2, 4, 8, 16)
 """Too few wait for each other's results, and too many spill their registers."""
 LOOPS, UNROLLED, GROUP_SIZE = 64, 16, 64
 SOFTWARE_OPERATIONS, HARDWARE_OPERATIONS = 2**31, 2**36
@@ -78,7 +78,8 @@ def convolution_operations(path: Path) -> int:
     import onnx
     import onnxruntime
 
-    model, asked = onnx.load(path), []
+    model = onnx.load(path)
+    asked: list[str] = []
     for node in [node for node in model.graph.node if node.op_type in ("Conv", "ConvTranspose")]:
         for name in (node.output[0] if node.op_type == "Conv" else node.input[0], node.input[1]):
             asked.append(f"measured shape {len(asked)}")

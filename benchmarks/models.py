@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks.measurements import Driver, Kind, Measurements
 from benchmarks.runtimes import OURS, PEERS, has_pytorch_on_cuda
-from benchmarks.targets import OLD_MESA, ROWS, Figure, Row
+from benchmarks.targets import OLD_MESA, ROWS, SUITE, Figure, Row
 from benchmarks.timing import CEILING
 
 TIMES_OF_THE_SUITE = ("ncnn", "webgpu", "pytorch", "pixel", "cpu")
@@ -31,7 +31,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     arguments = parser.parse_args(words)
     if not arguments.folder.is_dir():
         parser.error(f"{arguments.folder} is not a folder")
-    for model in arguments.models:
+    for model in arguments.models or (() if arguments.rows else SUITE):
         if not (arguments.folder / f"{model}.onnx").is_file():
             parser.error(f"{arguments.folder} has no {model}.onnx")
     return arguments
@@ -39,14 +39,12 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
 def chosen_rows(arguments: argparse.Namespace, driver: Driver) -> Iterator[tuple[str, Row]]:
     """Each with the models and the runtimes to measure for it."""
-    unusable = set()
-    if not (arguments.rows or arguments.runtimes):
-        unusable |= {"webgpu"} if driver == OLD_MESA else set()
-        unusable |= set() if has_pytorch_on_cuda() else {"pytorch"}
+    is_default = not (arguments.rows or arguments.runtimes)
+    can_run = {"webgpu": driver != OLD_MESA, "pytorch": has_pytorch_on_cuda()} if is_default else {}
     for name in arguments.rows or (TIMES_OF_THE_SUITE if arguments.models or arguments.runtimes else ROWS):
         row = ROWS[name]
         runtimes = [each for each in row.runtimes if each in (CEILING, *(arguments.runtimes or row.runtimes))]
-        if runtimes and unusable.isdisjoint(runtimes):
+        if runtimes and all(can_run.get(each, True) for each in runtimes):
             yield name, replace(row, runtimes=runtimes, models=row.models and (arguments.models or row.models))
 
 
@@ -55,15 +53,16 @@ def measure(run: Measurements, rows: Mapping[str, Row], folder: Path, seconds: f
     for row in rows.values():
         for model in row.models:
             wanted[model][row.kind] += row.runtimes
-    missing = [model for model in wanted if not (folder / f"{model}.onnx").is_file()]
+    if missing := [f"{model}.onnx" for model in wanted if not (folder / f"{model}.onnx").is_file()]:
+        print(f"{folder} lacks {', '.join(missing)}, so the rows that need that are left out.")
     for model in wanted:
-        if model not in missing:
+        if f"{model}.onnx" not in missing:
             run.take(folder / f"{model}.onnx", wanted[model], seconds)
     if "frames" in rows:
         run.take_frames("GPUCompute", seconds)
     for name, row in rows.items():
-        if absent := [f"{model}.onnx" for model in row.models if model in missing]:
-            yield name, Figure(f"The folder lacks {', '.join(absent)}", None, {run.driver: 0})
+        if absent := [file for file in missing if Path(file).stem in row.models]:
+            yield name, Figure(f"The folder lacks {', '.join(absent)}", None, {})
         elif row.runtimes == list(ROWS[name].runtimes) or not row.compares_runtimes:
             yield from ((name, figure) for figure in row.figures(run, row.models, row.runtimes))
 
@@ -84,15 +83,15 @@ def main(words: Sequence[str]) -> None:
             f"{name:9}{figure.title:56}{'-' if figure.value is None else f'{figure.value:.2f}':>8}  {target:8}{verdict}"
         )
     if arguments.json:
-        saved = asdict(run) | {"table": table}
+        saved = asdict(run)
         for model, row in run.times.items():
             for name, result in row.items():
                 saved["times"][model][name] |= {"milliseconds": result.milliseconds}
-        arguments.json.write_text(json.dumps(saved, indent=1) + "\n", "utf-8")
+        arguments.json.write_text(json.dumps({**saved, "table": table}, indent=1) + "\n", "utf-8")
 
     if any(result.problem for name, result in results if name in OURS):
         sys.exit("One of our backends failed.")
-    if short := dict.fromkeys(name for name, figure in figures if figure.verdict(run.driver).isupper()):
+    if short := dict.fromkeys(name for name, figure in figures if figure.falls_short(run.driver)):
         sys.exit(f"Not met: {', '.join(short)}.")
 
 

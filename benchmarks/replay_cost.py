@@ -33,7 +33,7 @@ def schedule_cost(model: Path, feed: Feed, backend: str, earlier_runs: int = WAR
     with ExitStack() as held:
         calls = held.enter_context(_counting_gl_calls())
         worker = held.enter_context(Worker(ModelLoader.Load(model), BackendType[backend]))
-        tensors = {name: held.enter_context(Tensor(array)) for name, array in feed.items()}
+        tensors: dict[str, Tensor[Any]] = {name: held.enter_context(Tensor(array)) for name, array in feed.items()}
         for _ in range(earlier_runs):
             worker.Schedule(tensors)
         calls.clear()

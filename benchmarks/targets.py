@@ -29,12 +29,15 @@ class Figure:
         return f"{'>=' if self.at_least else '<='} {self.bounds[driver]:g}" if driver in self.bounds else ""
 
     def verdict(self, driver: Driver) -> str:
-        if driver not in self.bounds:
-            return "no target"
         if self.value is None:
             return "NOT MEASURED"
+        if driver not in self.bounds:
+            return "no target"
         is_met = self.value >= self.bounds[driver] if self.at_least else self.value <= self.bounds[driver]
         return "met" if is_met else "MISSED"
+
+    def falls_short(self, driver: Driver) -> bool:
+        return driver in self.bounds and self.verdict(driver) != "met"
 
 
 Figures: TypeAlias = Callable[[Measurements, Sequence[str], Sequence[str]], Iterator[Figure]]
