@@ -1,13 +1,17 @@
 """Finds the mistakes in a scene that show before it runs."""
 
+from engine.gui.fonts import read_font
 from engine.loading.scene_file import SceneFile
 from engine.objects.world import spare_world
+from engine.rendering.flat import TextMesh
 
 
 def check_scene(scene: SceneFile) -> None:
     """Imports its scripts, loads its assets and compiles its shaders. No callback runs, and a playing scene goes on."""
-    with spare_world():
+    with spare_world() as world:
         scene.build()
+    for font in {text.font for owner in world.objects() for text in owner.GetComponents(TextMesh) if text.font}:
+        read_font(font)
     for asset in scene.assets:
         if compile_now := getattr(asset, "_compile", None):
             compile_now()

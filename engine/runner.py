@@ -64,7 +64,7 @@ def _recording(path: Path, fps: float, frames: int | None) -> Iterator[Callable[
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-    from engine.media.recording import open_recording
+    from engine.media.recording import Recording
 
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
@@ -72,7 +72,7 @@ def _recording(path: Path, fps: float, frames: int | None) -> Iterator[Callable[
     # Redirected, Debug.Log would go to standard error.
     with Progress(*columns, clock, console=console, redirect_stdout=False, redirect_stderr=False) as progress:
         task = progress.add_task(f"Recording {path}", total=frames)
-        with open_recording(path, fps) as recording:
+        with Recording(path, fps) as recording:
 
             def add_frame(player: Player) -> None:
                 recording.add(player.screenshot())

@@ -1,6 +1,7 @@
 """The files that scenes have read, for live editing to watch. Standard library only, as `sentis` notes its models."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
@@ -9,6 +10,8 @@ Stamp: TypeAlias = tuple[int, int] | None
 stamps: dict[Path, Stamp] = {}
 """What each file was like when it was read."""
 _checks: dict[Path, Callable[[Path], object]] = {}
+scene_is_starting = False
+"""True while a window loads its scene and runs the first frame."""
 
 
 def note_file(path: Path, check: Callable[[Path], object] | None = None) -> None:
@@ -27,10 +30,25 @@ def note_own_write(path: Path) -> None:
         note_file(path)
 
 
-def check_again(paths: Iterable[Path]) -> None:
-    for path in paths:
-        if path in _checks and path.exists():
-            _checks[path](path)
+@contextmanager
+def reading_afresh(check_again: Iterable[Path]) -> Iterator[None]:
+    """Goes round the check of a new version. Once that passes, the files that only the old one read are forgotten.
+
+    If it fails, the files of both are watched, and their folders too, as the fix may be a new file.
+    """
+    old_stamps, old_checks = stamps.copy(), _checks.copy()
+    old_stamps |= _folder_stamps()  # Now, as the missing file may come while the check runs.
+    stamps.clear()
+    _checks.clear()
+    try:
+        yield
+        for path in check_again:
+            if path in old_checks and path.exists():
+                old_checks[path](path)
+    except BaseException:
+        stamps.update(_folder_stamps() | old_stamps | stamps)
+        _checks.update(old_checks | _checks)
+        raise
 
 
 def keep_only_scripts() -> None:
@@ -38,6 +56,10 @@ def keep_only_scripts() -> None:
     for path in [path for path in stamps if path.suffix != ".py"]:
         del stamps[path]
         _checks.pop(path, None)
+
+
+def _folder_stamps() -> dict[Path, Stamp]:
+    return {path.parent: stamp_of(path.parent) for path in stamps if path.is_file()}
 
 
 def stamp_of(path: Path) -> Stamp:

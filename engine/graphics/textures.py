@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from engine import watched
 from engine.errors import DisposedError
 from engine.graphics.surface import PixelFormat, Surface
 from engine.idioms import Disposable, NamedEnum
@@ -106,7 +107,7 @@ class Texture2D(Texture):
     def __init__(
         self, width: int, height: int, format: TextureFormat = TextureFormat.RGBA32, mipChain: bool = False
     ) -> None:
-        """`mipChain` is there for ported scripts. It changes nothing, as only the full-size picture is ever read."""
+        """`mipChain` is there for ported scripts. It changes nothing, as meshes and sprites always use mipmaps."""
         super().__init__(width, height, format.value)
         self._format = format
         self._pixels = np.zeros((self.height, self.width, format.value.channels), format.value.dtype)
@@ -114,6 +115,8 @@ class Texture2D(Texture):
     @classmethod
     def Load(cls, path: str | Path) -> "Texture2D":
         """Reads a picture file as RGB24, or as RGBA32 if it has transparency."""
+        if watched.scene_is_starting:  # Later ones are data, such as a slide show's, and may come and go.
+            watched.note_file(Path(path), check=read_picture)
         pixels = read_picture(Path(path))
         height, width, channels = pixels.shape
         texture = cls(width, height, TextureFormat.RGBA32 if channels == 4 else TextureFormat.RGB24)

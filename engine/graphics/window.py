@@ -82,7 +82,10 @@ class Window:
 
     def resize(self, width: int, height: int) -> None:
         """In pixels."""
-        self._window.size = math.ceil(width / self._density()), math.ceil(height / self._density())
+        self.resize_in_points((math.ceil(width / self._density()), math.ceil(height / self._density())))
+
+    def resize_in_points(self, size: Size) -> None:
+        self._window.size = size
 
     def was_closed(self) -> bool:
         """It also hands the keys and the mouse to Input."""

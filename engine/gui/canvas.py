@@ -23,6 +23,10 @@ SMALLEST_ATLAS, LARGEST_ATLAS = 2048, 4096
 _writes_when_drawn: WeakKeyDictionary[Surface, int] = WeakKeyDictionary()
 
 
+def was_last_drawn_by_gui(surface: Surface) -> bool:
+    return _writes_when_drawn.get(surface) == surface.writes
+
+
 class _Tools:
     """What canvases keep on the GPU."""
 
@@ -51,7 +55,7 @@ class Canvas:
         """Where nothing else has drawn, as with no camera, shapes go on black and not on those of the last frame."""
         surface = self.target._made_surface
         self._needs_backdrop = surface is None
-        if surface and _writes_when_drawn.get(surface) == surface.writes:
+        if surface and was_last_drawn_by_gui(surface):
             surface.clear(tuple(Color.black))
             _writes_when_drawn[surface] = surface.writes
 

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from engine.errors import UserError
-from engine.watched import note_file, stamp_of
+from engine.objects.world import World, current_world
+from engine.watched import note_file
 
 OVERSAMPLING = 4
 """Letters are drawn this much larger and shrunk, which spaces them more evenly than whole pixels can."""
@@ -21,6 +23,9 @@ LINE_SPACING = 1.25
 LARGEST_SIZE = 512
 LOOKALIKES = str.maketrans("\u00d7\u2212\u2013\u2014\u2022\u00b5\u00a0", "x---\u00b7u ")
 """For common signs that the built-in font lacks."""
+
+_files: WeakKeyDictionary[World, dict[Path, bytes]] = WeakKeyDictionary()
+"""Each run reads a font once, so that it is watched in every run and a broken save cannot reach the running one."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +39,9 @@ class Ink:
 class Face:
     """One font at one size. All lengths are in pixels."""
 
-    def __init__(self, size: float, file: Path | None) -> None:
-        self._is_built_in = file is None
-        self._font = _open_font(size * OVERSAMPLING, file)
+    def __init__(self, size: float, content: bytes | None) -> None:
+        self._is_built_in = content is None
+        self._font = _open_font(size * OVERSAMPLING, content)
         self.line_height = max(round(size * LINE_SPACING), 1)
         capital_height = -self._font.getbbox("H", anchor="ls")[1] / OVERSAMPLING
         self._baseline = round((self.line_height + capital_height) / 2)
@@ -86,7 +91,10 @@ def face(size: float, file: Path | None = None) -> Face:
     """`size` is the height of the font's em in pixels. With no file it is Pillow's built-in font."""
     if not 0 < size <= LARGEST_SIZE:
         raise ValueError(f"Text can be from 1 to {LARGEST_SIZE} pixels high, not {size}.")
-    return _cached_face(max(round(size * OVERSAMPLING) / OVERSAMPLING, 1), file, stamp_of(file) if file else None)
+    files = _files.setdefault(current_world(), {})
+    if file and file not in files:
+        files[file] = read_font(file)
+    return _cached_face(max(round(size * OVERSAMPLING) / OVERSAMPLING, 1), files[file] if file else None)
 
 
 @lru_cache(512)
@@ -108,19 +116,20 @@ def text_picture(text: str, pixel_height: int, font: Path | None = None, *, acro
     return np.array(picture)
 
 
-@lru_cache(64)
-def _cached_face(size: float, file: Path | None, stamp: object) -> Face:
-    return Face(size, file)
+_cached_face = lru_cache(64)(Face)
 
 
-def _open_font(size: float, file: Path | None) -> ImageFont.FreeTypeFont:
-    if file is None:
-        font = ImageFont.load_default(size)
-        assert isinstance(font, ImageFont.FreeTypeFont)
-        return font
-    note_file(file)
+def _open_font(size: float, content: bytes | None) -> ImageFont.FreeTypeFont:
+    font = ImageFont.load_default(size) if content is None else ImageFont.truetype(BytesIO(content), size)
+    assert isinstance(font, ImageFont.FreeTypeFont)
+    return font
+
+
+def read_font(file: Path) -> bytes:
+    note_file(file, check=read_font)
     try:
-        return ImageFont.truetype(BytesIO(file.read_bytes()), size)
+        _open_font(LARGEST_SIZE, content := file.read_bytes())
     except OSError as error:
         reason = error.strerror or error
         raise UserError(f"The font {file} could not be read: {reason}. Name a .ttf or .otf file.") from None
+    return content

@@ -1,5 +1,6 @@
 """A scene in a window, which starts again whenever one of its files is saved."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from engine import watched
 from engine.checking import check_scene
 from engine.errors import UserError
+from engine.failures import describe
 from engine.graphics.window import Window
 from engine.input.input import Input
 from engine.input.keys import KeyCode
@@ -25,6 +27,7 @@ class WindowSession(Session):
     def __init__(self, scene: SceneFile, settings: Settings, *, full_screen: bool, reloads: bool) -> None:
         size = settings.size or scene.size
         self._window = Window(scene.path.stem, size, full_screen=full_screen, fixed_picture=settings.recorded)
+        watched.scene_is_starting = True
         super().__init__(scene, settings)
         self._scene, self._overlay = scene, Overlay()
         self._watcher = Watcher() if reloads else None
@@ -37,12 +40,15 @@ class WindowSession(Session):
     def step(self) -> None:
         elapsed = self._window.wait_for_next_frame(self.settings.fps)
         saved = self._watcher.saved_files() if self._watcher else []
+        if Input.GetKeyDown(RELOAD_KEY):
+            self._untaken = []  # The way past a broken file that the scripts no longer load.
         if saved or Input.GetKeyDown(RELOAD_KEY):
             self._untaken = list(dict.fromkeys([*self._untaken, *saved]))
             self._reload(saved)
         self.player.resize(*self._window.picture_size)
         with self._overlay.statistics.timing_frame():
             self.player.step(None if self.settings.recorded else elapsed)
+        watched.scene_is_starting = False
         if Input.GetKeyDown(STATISTICS_KEY):
             self._overlay.statistics.toggle()
         if Input.GetKeyDown(SCREENSHOT_KEY):
@@ -52,33 +58,37 @@ class WindowSession(Session):
     def _reload(self, saved: Sequence[Path]) -> None:
         """The running version stops only once the new one is known to load."""
         forget_scripts()
+        watched.scene_is_starting = True
         try:
-            check_scene(self._read_again())
-            watched.check_again(self._untaken)
-        except UserError as error:
+            with watched.reading_afresh(check_again=self._untaken):
+                check_scene(self._read_again())
+        except (Exception, SystemExit) as error:
             self._refuse(error)
             return
         self.player.Dispose()
         self._overlay.clear_errors()
         self._untaken = []
-        watched.keep_only_scripts()
         try:
-            self.player = Player(self._read_again(), self.settings)
-        except UserError as error:  # It was saved again just now.
+            self.player = Player(scene := self._read_again(), self.settings)
+        except (Exception, SystemExit) as error:  # It was saved again just now.
             self.player = Player(None, self.settings)
             self._refuse(error)
         else:
-            self._overlay.announce(f"Reloaded {', '.join(path.name for path in saved) or self._scene.path.name}")
+            if scene.size != self._scene.size and not self.settings.size:
+                self._window.resize_in_points(scene.size)
+            self._scene = scene
+            gc.collect()  # The old version and the checked one lie in cycles, and hold GPU memory.
+            names = ", ".join(path.name for path in saved if not path.is_dir())
+            self._overlay.announce(f"Reloaded {names or scene.path.name}")
 
     def _read_again(self) -> SceneFile:
         return SceneFile(self._scene.path, self._scene.overrides)
 
-    def _refuse(self, error: UserError) -> None:
-        if str(error) != self._overlay.load_error:
-            print(error, file=sys.stderr, flush=True)
-        self._overlay.load_error = str(error)
-        for folder in {path.parent for path in watched.stamps if path.is_file()}:
-            watched.note_file(folder)  # The fix may be a new file.
+    def _refuse(self, error: Exception | SystemExit) -> None:
+        watched.scene_is_starting = False
+        if (message := _explained(error)) != self._overlay.load_error:
+            print(message, file=sys.stderr, flush=True)
+        self._overlay.load_error = message
 
     def _save_screenshot(self) -> None:
         path = unused_screenshot_path(self._scene.path)
@@ -87,3 +97,13 @@ class WindowSession(Session):
             self._overlay.announce(f"Saved {path.resolve()}")
         except UserError as error:
             self._overlay.announce(str(error))
+
+
+def _explained(error: Exception | SystemExit) -> str:
+    if isinstance(error, SystemExit):
+        error = UserError("a script called sys.exit. Move the call into a callback.").with_traceback(
+            error.__traceback__
+        )
+    elif isinstance(error, UserError):
+        return str(error)
+    return describe(error, "loading the scene")

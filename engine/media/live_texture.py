@@ -89,7 +89,7 @@ class LiveTexture(Texture):
             self._halt()
             if (frames := run_state.current().frame_loop) is None:
                 raise
-            frames.report(error, repr(self))
+            frames.report(error.with_traceback(None), repr(self))  # Its calls are the decoding thread's.
             return
         if pixels is not None:
             self._pixels, self._is_uploaded, self._did_update = pixels, False, True

@@ -44,10 +44,6 @@ def check_destination(path: Path) -> None:
     _checked_destination(path)
 
 
-def open_recording(path: Path, fps: float) -> "Recording":
-    return Recording(path, fps)
-
-
 class Recording:
     """Frames go to a hidden folder beside the destination, and move there only once they make a playable whole."""
 

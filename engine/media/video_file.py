@@ -25,7 +25,7 @@ class VideoFile(Clip):
     """Loading lists the frames without decoding them, so times and numbers are exact at a variable rate too."""
 
     def __init__(self, path: Path) -> None:
-        note_file(path)
+        note_file(path, check=VideoFile)
         refuse_lfs_pointer(path)
         with _open(path) as container:
             self._index = _Index(container)

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
+from engine.graphics.device import device
 from engine.graphics.textures import Texture, Texture2D
 from engine.gui.fonts import text_picture
 from engine.gui.gui import TextAnchor
@@ -58,7 +60,7 @@ class TextMesh(Flat):
     font: Path | None = None
     """A TrueType or OpenType file to use in place of the built-in font."""
 
-    _drawn: tuple[tuple[object, ...], Texture2D] | None = None
+    _drawn: tuple[tuple[object, ...], Texture2D, tuple[int, ...]] | None = None
 
     def _picture(self) -> tuple[Texture | None, Rect]:
         if not self.text.strip():
@@ -66,13 +68,16 @@ class TextMesh(Flat):
         across, down = self.anchor._fractions
         wording = (self.text, self.font, across)
         if self._drawn is None or self._drawn[0] != wording:
-            self._drawn = wording, _white_with_alpha(text_picture(self.text, TEXT_PIXELS, self.font, across=across))
-        texture = self._drawn[1]
-        width, height = (side * self.size / TEXT_PIXELS for side in (texture.width, texture.height))
+            coverage = text_picture(self.text, TEXT_PIXELS, self.font, across=across)
+            self._drawn = wording, _white_with_alpha(coverage), coverage.shape
+        _, texture, shape = self._drawn
+        height, width = (side * self.size / TEXT_PIXELS for side in shape)
         return texture, Rect(-width * across, height * (down - 1), width, height)
 
 
 def _white_with_alpha(coverage: NDArray[np.uint8]) -> Texture2D:
-    texture = Texture2D(*coverage.shape[::-1])
-    texture.SetPixelData(np.dstack([np.full((*coverage.shape, 3), 255, np.uint8), coverage]))
+    """Text that is too long for a texture gets fewer pixels."""
+    height, width = (min(side, device().limits.texture_size) for side in coverage.shape)
+    texture, alpha = Texture2D(width, height), np.asarray(Image.fromarray(coverage).resize((width, height)))
+    texture.SetPixelData(np.dstack([np.full((height, width, 3), 255, np.uint8), alpha]))
     return texture

@@ -65,7 +65,7 @@ def _parts(scene: Any, path: Path) -> list[FilePart]:
 
 
 def _trimesh_for(path: Path) -> Any:
-    note_file(path)
+    note_file(path, check=read_mesh_file)
     if path.suffix.lower() not in SUFFIXES:
         raise UserError(f"{path} is not a {', '.join(SUFFIXES)} file. Export it as one of those.")
     if not path.is_file():

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from functools import partial
+from weakref import WeakKeyDictionary
 
 from engine.errors import GraphicsError
 from engine.graphics import instances
+from engine.graphics.blit import blit
 from engine.graphics.commands import Graphics
-from engine.graphics.device import device
+from engine.graphics.device import device, device_if_open
 from engine.graphics.instances import BufferInstances
 from engine.graphics.textures import RenderTexture, RenderTextureFormat
+from engine.gui.canvas import was_last_drawn_by_gui
 from engine.maths.color import Color
 from engine.maths.rect import Rect
 from engine.objects.lifecycle import Lifecycle
@@ -30,7 +33,10 @@ class Renderer:
 
     def resize(self, width: int, height: int) -> None:
         """`screen` stays the same object, so scripts and command buffers that hold it follow."""
+        earlier = self.screen._made_surface
         self.screen._resize(width, height)
+        if earlier and not was_last_drawn_by_gui(earlier):  # A script may have drawn its picture only once.
+            blit(earlier, self.screen._surface(), self.screen.filterMode)
 
     def require_driver(self, world: World) -> None:
         """Says that a camera has no driver before a script's worker falls back to a CPU that could not help."""
@@ -48,7 +54,7 @@ class Renderer:
         for camera in cameras:
             if camera.isActiveAndEnabled:  # An earlier camera's effect may have turned it off.
                 _reporting(world, camera, partial(self._draw_camera, world, camera, queued, shares_depth))
-        self._scratch.drop_unused()
+        self._scratch.release_unused()
 
     def release(self) -> None:
         self.screen.Release()
@@ -59,14 +65,14 @@ class Renderer:
         return camera.targetTexture is None and camera.pixelRect == Rect(0, 0, self.screen.width, self.screen.height)
 
     def _draw_camera(self, world: World, camera: Camera, queued: Sequence[BufferInstances], shares_depth: bool) -> None:
-        x, y, width, height = map(int, camera.pixelRect)
-        if not (width and height):
+        x, y, *size = map(int, camera.pixelRect)
+        if not all(size):
             return
         target = camera.targetTexture or self.screen
         lifecycles = (component._lifecycle for component in camera.gameObject._components)
         effects = [each for each in lifecycles if each.running and each.started and each.method("OnRenderImage")]
         # A target texture is never drawn into directly: it may have no depth buffer, or be in view itself.
-        stages = [self._scratch.get(width, height, target.format, index % 2) for index in range(len(effects) + 1)]
+        stages = [self._scratch.get(camera, size, target.format, index % 2) for index in range(len(effects) + 1)]
         if self._fills_screen(camera):
             stages[-1] = target
         view = stages[0]._surface()
@@ -100,27 +106,32 @@ class Renderer:
 
 
 class _Scratch:
-    """The textures between effects. Each lasts for as long as every frame asks for it."""
+    """The textures between effects. A camera keeps the same ones at any size, as a command buffer may hold them."""
 
     def __init__(self) -> None:
-        self._earlier: dict[object, RenderTexture] = {}
-        self._used: dict[object, RenderTexture] = {}
+        self._textures: WeakKeyDictionary[Camera, dict[object, RenderTexture]] = WeakKeyDictionary()
+        self._earlier: set[RenderTexture] = set()
+        self._used: set[RenderTexture] = set()
 
-    def get(self, width: int, height: int, format: RenderTextureFormat, slot: int) -> RenderTexture:
+    def get(self, camera: Camera, size: Sequence[int], format: RenderTextureFormat, slot: int) -> RenderTexture:
         """The one in slot 0 has a depth buffer."""
-        key = (width, height, format, slot)
-        if key not in self._used:
-            self._used[key] = self._earlier.get(key) or RenderTexture(width, height, 0 if slot else DEPTH_BITS, format)
-        return self._used[key]
+        own = self._textures.setdefault(camera, {})
+        if (format, slot) not in own:
+            own[format, slot] = RenderTexture(1, 1, 0 if slot else DEPTH_BITS, format)
+        self._used.add(texture := own[format, slot])
+        texture._resize(*size)
+        return texture
 
-    def drop_unused(self) -> None:
-        self._earlier, self._used = self._used, {}
+    def release_unused(self) -> None:
+        for texture in self._earlier - self._used:
+            texture.Release()
+        self._earlier, self._used = self._used, set()
 
 
 def _reporting(world: World, camera: Camera, draw: partial[None]) -> None:
     try:
         draw()
-    except GraphicsError:
-        raise
     except Exception as error:  # A script left something that cannot be drawn, which must not close a window.
+        if isinstance(error, GraphicsError) and not device_if_open():
+            raise
         world.failures.report(error, f"the {camera!r}")

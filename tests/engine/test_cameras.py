@@ -5,6 +5,7 @@ from engine import (
     Camera,
     CameraClearFlags,
     Color,
+    CommandBuffer,
     FilterMode,
     Graphics,
     Material,
@@ -147,3 +148,38 @@ def test_changing_sizes_leave_no_textures_behind(studio):
 def test_a_setting_of_the_wrong_type_is_refused(studio, name, value):
     with pytest.raises(TypeError, match=f"Camera.{name} is "):
         setattr(studio.camera, name, value)
+
+
+def test_a_command_buffer_recorded_once_outlasts_a_resize_and_a_pause(studio):
+    class Recorded(MonoBehaviour):
+        commands = None
+
+        def OnRenderImage(self, source, destination):
+            if self.commands is None:
+                self.commands = CommandBuffer()
+                self.commands.Blit(source, destination, Invert.material)
+            Graphics.ExecuteCommandBuffer(self.commands)
+
+    effect = studio.camera.gameObject.AddComponent(Recorded)
+    studio.look()
+    studio.player.resize(20, 10)
+    studio.camera.backgroundColor = Color.red
+    assert (studio.look() == (0, 255, 255)).all()
+    effect.enabled = False
+    studio.look(), studio.look()
+    effect.enabled, studio.camera.backgroundColor = True, Color.blue
+    assert (studio.look() == (255, 255, 0)).all()
+
+
+def test_a_picture_that_was_drawn_once_survives_a_resize(studio):
+    studio.camera.enabled = False
+    Graphics.Blit(texture_of([[GREEN]]), None)
+    studio.player.resize(20, 10)
+    assert (studio.look() == GREEN).all()
+
+
+def test_a_target_that_is_too_large_does_not_close_a_window(play, capsys):
+    player = play("objects: [{name: Main Camera, components: [Camera]}]", headless=False)
+    Camera.main.targetTexture = RenderTexture(device().limits.texture_size + 1, 1)
+    player.step()
+    assert "texture is too large" in capsys.readouterr().err

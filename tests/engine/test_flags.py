@@ -107,3 +107,9 @@ def test_a_template_runs_by_name_on_a_model_that_is_set(run, shades, pytestconfi
     model = f"Main Camera/NeuralEffect.modelAsset={pytestconfig.rootpath / 'scenes/models/ink-wash.onnx'}"
     assert run("your_model/effect", "--set", model, "--webcam", "shades", "--size", "32x24") == (0, "", "")
     assert "needs 'modelAsset'" in run("your_model/effect", "--webcam", "shades")[2]
+
+
+def test_check_finds_a_broken_font(write, run):
+    write("font.ttf", "nonsense")
+    code, _, errors = run(write("scene.yaml", "objects: [components: [TextMesh: {font: font.ttf}]]"), "--check")
+    assert code == 1 and "font.ttf could not be read" in errors

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageGrab
+from PIL import Image, ImageFont, ImageGrab
 
 from engine import watched
 from engine.live import watcher
@@ -99,6 +99,7 @@ def test_a_broken_save_shows_its_error_while_the_last_good_version_runs_on(live,
     for name, broken, message in [
         ("model.onnx", "nonsense", "model.onnx is not a whole ONNX model"),
         ("probe.py", "class Probe(MonoBehaviour:", "probe.py:1"),
+        ("probe.py", SCRIPT % "script" + "    raise SystemExit", "a script called sys.exit"),
         ("scene.yaml", "objects: [components: [Missing]]", "there is no component 'Missing'"),
     ]:
         write(name, broken)
@@ -125,6 +126,50 @@ def test_keys_show_times_and_save_a_screenshot_without_them(live):
     live.error_with("Reloaded scene.yaml")
 
 
+LOADING_SCRIPT = """
+    from engine import *
+
+    class Probe(MonoBehaviour):
+        word: str
+        look = Material.Load("look.glsl")
+
+        def Start(self):
+            self.picture = Texture2D.Load("picture.png")
+
+        def OnGUI(self):
+            GUI.Label((0, 0, 0, 0), "a", fontSize=10 + Time.frameCount % 5, font="font.otf")
+            Debug.Log(f"{self.word} {self.picture.width} {Screen.width}")
+"""
+
+
+def test_what_a_script_loads_itself_is_watched_and_checked_in_every_run(live, write):
+    font = ImageFont.load_default(10).font_bytes
+    Path("font.otf").write_bytes(font)
+    Image.new("RGB", (2, 2)).save("picture.png")
+    write("probe.py", LOADING_SCRIPT)
+    live.wait_for("scene 2 160")
+    write("look.glsl", SHADER % 1)
+    live.error_with("Reloaded look.glsl")
+    write("font.otf", "nonsense")
+    live.error_with("font.otf could not be read")
+    write("picture.png", "nonsense")
+    Path("font.otf").write_bytes(font)
+    live.error_with("picture.png could not be read")
+    Image.new("RGB", (3, 3)).save("picture.png")
+    live.wait_for("scene 3 160")
+    write("scene.yaml", SCENE.replace("160", "140") % "narrow")
+    live.wait_for("narrow 3 140")
+
+
+def test_f5_gets_past_a_broken_file_that_is_no_longer_used(live, write):
+    write("look.glsl", SHADER % "nothing")
+    live.error_with("look.glsl:2")
+    write("other.glsl", SHADER % 1)
+    write("probe.py", SCRIPT.replace("look.glsl", "other.glsl") % "script")
+    live.press("F5")
+    live.wait_for("scene sibling script 2 255")
+
+
 @pytest.fixture
 def saved_files(write, monkeypatch):
     monkeypatch.setattr(watcher, "POLL_SECONDS", 0)
@@ -145,3 +190,12 @@ def test_a_scene_that_saves_its_own_model_is_not_restarted(saved_files):
     ModelLoader.Load("model.onnx")
     save_model(2.5)
     assert [saved_files(), saved_files()] == [[], []]
+
+
+def test_a_file_that_comes_during_a_failing_check_is_noticed(write, saved_files):
+    watched.note_file(write("scene.yaml", ""))
+    os.utime(".", (0, 0))
+    with pytest.raises(ImportError), watched.reading_afresh(check_again=[]):
+        write("late.py", "")
+        raise ImportError
+    assert [saved_files(), saved_files()] == [[], [Path.cwd()]]

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from engine import Color, FilterMode, MeshRenderer, SpriteRenderer, TextAnchor, TextMesh, Vector2
 from engine import PrimitiveType as Shape
+from engine.graphics.device import device
 from engine.graphics.gl import GL
 from tests.engine.studio import BLACK, BLUE, CORNERS, GREEN, RED, WHITE, Studio, texture_of
 
@@ -101,3 +104,11 @@ def test_text_is_upright_anchored_and_follows_changes(studio):
     assert left < -2 < right <= 0 <= bottom
     label.text = ""
     assert not studio.look().any()
+
+
+def test_text_that_is_longer_than_a_texture_keeps_its_size(studio, monkeypatch):
+    text = studio.add(TextMesh, text="HHHHHHHH", anchor=TextAnchor.MiddleCenter)
+    whole = studio.bounds()
+    monkeypatch.setattr(device(), "limits", replace(device().limits, texture_size=256))
+    text.text = "HHHHHHHH "
+    np.testing.assert_allclose(studio.bounds(), whole, atol=0.3)

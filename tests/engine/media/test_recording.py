@@ -11,7 +11,7 @@ from PIL import Image, ImageSequence
 from engine import VideoTexture
 from engine.errors import UserError
 from engine.media import encoders
-from engine.media.recording import FRAMES_WAITING, check_destination, open_recording
+from engine.media.recording import FRAMES_WAITING, Recording, check_destination
 
 ENCODERS = {"a.mp4": encoders.Mp4Encoder, "a.gif": encoders.GifEncoder, "%d.png": encoders.PngEncoder}
 
@@ -21,7 +21,7 @@ def flat(n, width=6, height=4):
 
 
 def record(path, frames, fps=30):
-    with open_recording(path, fps) as recording:
+    with Recording(path, fps) as recording:
         for frame in frames:
             recording.add(frame)
     return path
@@ -71,7 +71,7 @@ def test_each_frame_of_a_gif_has_colours_of_its_own(tmp_path):
 )
 def test_numbered_pictures_are_exact(tmp_path, name, second):
     pixels = flat(0)
-    with open_recording(tmp_path / name, 30) as recording:
+    with Recording(tmp_path / name, 30) as recording:
         for n in range(3):
             pixels[0] = n  # The caller may reuse its array.
             recording.add(pixels)
@@ -94,7 +94,7 @@ def test_a_resized_window_is_fitted_into_the_first_size(tmp_path):
 @pytest.mark.parametrize("name", ["a.mp4", "a.gif"])
 @pytest.mark.parametrize("interruption", [KeyboardInterrupt, ZeroDivisionError])
 def test_an_interrupted_recording_plays(tmp_path, name, interruption):
-    with pytest.raises(interruption), open_recording(tmp_path / name, 25) as recording:
+    with pytest.raises(interruption), Recording(tmp_path / name, 25) as recording:
         for n in range(5):
             recording.add(flat(n))
         raise interruption
@@ -122,7 +122,7 @@ def test_a_failed_or_empty_recording_keeps_the_older_file(tmp_path, monkeypatch,
 def test_adding_overlaps_encoding_by_a_few_frames(tmp_path, monkeypatch):
     gate, written = threading.Event(), []
     monkeypatch.setattr(encoders.PngEncoder, "write", lambda self, pixels: written.append(gate.wait(10)))
-    with open_recording(tmp_path, 30) as recording:
+    with Recording(tmp_path, 30) as recording:
         for added in range(1, 30):
             recording.add(flat(0))
             assert added - len(written) <= FRAMES_WAITING
@@ -135,7 +135,7 @@ def test_adding_overlaps_encoding_by_a_few_frames(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", ["a.mp4", "frames"])
 def test_recording_over_what_is_playing_is_refused(tmp_path, name):
     path = record(tmp_path / name, map(flat, range(3)))
-    with pytest.raises(UserError, match="would overwrite it"), open_recording(path, 30) as recording:
+    with pytest.raises(UserError, match="would overwrite it"), Recording(path, 30) as recording:
         video = VideoTexture(path)
         recording.add(flat(0))
     with pytest.raises(UserError, match="would overwrite it"):

@@ -222,7 +222,8 @@ def test_a_bad_picture_fails_the_run_when_it_is_due(folder, play, capsys):
     player = play("objects: [{name: Eye, components: [Camera: {backgroundTexture: frames}]}]", 2, fps=30, size=(8, 8))
     assert not player.failed
     player.step()
-    assert player.failed and "frame2.png could not be read" in capsys.readouterr().err
+    (message,) = capsys.readouterr().err.splitlines()
+    assert player.failed and "frame2.png could not be read" in message
 
 
 def test_a_gif_moves_only_when_asked(tmp_path, watch, number):
