@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 
-from engine import watched
 from engine.checking import check_scene
 from engine.graphics.device import device
 from engine.graphics.gl import GL
@@ -34,14 +33,13 @@ def frames(scene: Path, settings: Settings) -> Generator[None, None, None]:
 
 
 def reloads(scene: Path, settings: Settings) -> Generator[None, None, None]:
-    """Takes the steps that live editing takes."""
+    """As in live editing, the new version is checked while the old one still plays."""
     player = Player(SceneFile(scene), settings)
     try:
         while True:
             forget_scripts()
             check_scene(SceneFile(scene))
             player.Dispose()
-            watched.keep_only_scripts()
             player = Player(SceneFile(scene), settings)
             _step(player)
             _step(player)
@@ -55,7 +53,7 @@ def workers(path: Path, backend: BackendType) -> Generator[None, None, None]:
     while True:
         model = ModelLoader.Load(path)
         shape = [32 if size < 0 else size for size in model.inputs[0].shape]
-        with Worker(model, backend) as worker, Tensor(np.ones(shape, np.float32)) as x:
+        with Worker(model, backend) as worker, Tensor[float](np.ones(shape, np.float32)) as x:
             worker.Schedule(x)
             worker.PeekOutput().ReadbackRequest()
             worker.PeekOutput().DownloadToArray()

@@ -74,7 +74,7 @@ def stages(count: int) -> bytes:
     for n in range(count):
         nodes.append(make_node("Unique", [f"v{n}"], [f"u{n}"]))
         nodes.append(make_node("Add", [f"u{n}", f"w{n}"], [f"v{n + 1}"]))
-    return _model(nodes, [f"v{count}"], **{f"w{n}": np.float32([n]) for n in range(count)})
+    return _model(nodes, [f"v{count}"], **{f"w{n}": np.array([n], np.float32) for n in range(count)})
 
 
 MODELS: Sequence[Callable[[int], bytes]] = (
@@ -84,7 +84,7 @@ MODELS: Sequence[Callable[[int], bytes]] = (
 
 def load_and_run(content: bytes, backend: BackendType) -> None:
     model = ModelLoader.Load(content)
-    with Worker(model, backend) as worker, Tensor(np.ones(SHAPE, np.float32)) as x:
+    with Worker(model, backend) as worker, Tensor[float](np.ones(SHAPE, np.float32)) as x:
         worker.Schedule(x)
         for output in model.outputs:
             worker.PeekOutput(output.name).DownloadToArray()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from onnx import GraphProto, NodeProto
 
@@ -68,6 +69,16 @@ def rename(graph: GraphProto, new_names: Mapping[str, str]) -> None:
         for node in inner.node:
             node.input[:] = [new_names.get(name, name) for name in node.input]
             node.output[:] = [new_names.get(name, name) for name in node.output]
+
+
+def decode_names(graph: GraphProto) -> None:
+    """Protobuf gives bytes for a name that is not UTF-8, and then refuses to take them back."""
+    nodes = [node for inner in graphs_in(graph) for node in inner.node]
+    names: set[Any] = {*names_in(graph), *(name for node in nodes for name in (node.name, *node.input))}
+    if decoded := {name: name.decode(errors="backslashreplace") for name in names if not isinstance(name, str)}:
+        rename(graph, decoded)
+        for node in nodes:
+            node.name = decoded.get(node.name, node.name)
 
 
 def make_names_unique(graph: GraphProto) -> None:

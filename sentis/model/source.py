@@ -35,6 +35,7 @@ class Source:
     def taken_from(proto: ModelProto) -> Source:
         """Takes `proto` apart."""
         graph = proto.graph
+        protos.decode_names(graph)
         protos.make_names_unique(graph)
         constants = {entry.values.name: Weights(sparse_array(entry)) for entry in graph.sparse_initializer}
         for inner in protos.graphs_in(graph):

@@ -12,7 +12,7 @@ import pytest
 from onnx import helper
 from oracle import make_model, noise, one_node, parse_model, run, schedule
 
-from sentis import BackendType, ModelLoader, Worker
+from sentis import BackendType, ModelLoader, ModelWriter, Worker
 from sentis.errors import InputError, ModelError
 
 WEIGHTS, X = noise(32, 32), noise(1, 32)
@@ -96,6 +96,13 @@ def test_control_characters_cannot_garble_a_message():
     with pytest.raises(InputError) as caught:
         run(make_model([helper.make_node("Neg", [name], ["y"])], {name: X}), {"other": X}, BackendType.CPU)
     assert escaped in str(caught.value)
+
+
+def test_a_name_that_is_not_utf_8_loads_and_saves():
+    model = make_model([helper.make_node("Neg", ["taille"], ["y"], name="taille")], {"taille": X})
+    loaded = ModelLoader.Load(model.SerializeToString().replace(b"taille", "tailée".encode("latin-1")))
+    ModelWriter.Save(stream := io.BytesIO(), loaded)
+    assert np.array_equal(run(onnx.load_from_string(stream.getvalue()), {r"tail\xe9e": X}, BackendType.CPU)[0], -X)
 
 
 def save_apart(path, location, **place):
