@@ -7,15 +7,27 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from engine.failures import SCRIPT_PACKAGES
+
 _PACKAGE = f"{Path(__file__).parent}{os.sep}"
 _reported: dict[Any, Any] = {}
 
 
 def user_line() -> tuple[str, int]:
+    frame = _user_frame()
+    return frame.f_code.co_filename, frame.f_lineno
+
+
+def called_by_script() -> bool:
+    """Whether that line is in one of a scene's scripts."""
+    return str(_user_frame().f_globals.get("__name__")).startswith(SCRIPT_PACKAGES)
+
+
+def _user_frame() -> FrameType:
     frame: FrameType = sys._getframe(1)
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         frame = frame.f_back
-    return frame.f_code.co_filename, frame.f_lineno
+    return frame
 
 
 def warn(message: str, where: tuple[str, int] | None = None) -> None:

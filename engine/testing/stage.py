@@ -68,6 +68,7 @@ class Stage:
         try:
             self.shut_down()
         except SceneFailure as failure:
+            __tracebackhide__ = False  # Or pytest would add that it has hidden every frame.
             raise pytest.fail.Exception(str(failure), pytrace=False) from None
 
     def clear(self) -> None:

@@ -2,11 +2,10 @@
 
 import sys
 import threading
-from pathlib import Path
 from weakref import WeakMethod
 
-from engine import run_state, watched
-from sentis.callers import user_line, warn
+from engine import run_state
+from sentis.callers import called_by_script, user_line, warn
 from sentis.errors import TensorStateError
 
 
@@ -21,7 +20,7 @@ class Owned:
     def _give_to_user(self) -> None:
         self._made_at = user_line()
         if observer := run_state.observer:
-            is_the_scenes = observer.in_scene_code or Path(self._made_at[0]) in watched.stamps
+            is_the_scenes = observer.in_scene_code or called_by_script()
             observer.owed[id(self)] = WeakMethod(self._report_leak) if is_the_scenes else None
 
     def _check_disposing_thread(self) -> None:

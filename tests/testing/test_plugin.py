@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-OUR_FRAMES = re.compile(r"engine[/\\]|pluggy[/\\]|contextlib")
+OUR_FRAMES = re.compile(r"engine[/\\]|pluggy[/\\]|contextlib|entries are hidden")
 
 
 @pytest.fixture
