@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+MOST_CHOICES_LISTED = 40
+
 
 class UserError(Exception):
     """Its message says where, what and how to fix it, so the command line shows no traceback of ours."""
@@ -17,8 +19,9 @@ class DisposedError(UserError, RuntimeError):
 
 
 def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
-    """A sentence that offers the nearest choice. When none is near it says `otherwise`, or lists them all."""
+    """A sentence that offers the nearest choice. When none is near it says `otherwise`, or lists them."""
     by_lower_case = {choice.lower(): choice for choice in choices}
     if near := get_close_matches(word.lower(), by_lower_case, n=1):
         return f"Did you mean {by_lower_case[near[0]]!r}?"
-    return otherwise or f"The choices are: {', '.join(sorted(by_lower_case.values())) or 'none'}."
+    names, more = sorted(by_lower_case.values())[:MOST_CHOICES_LISTED], len(by_lower_case) - MOST_CHOICES_LISTED
+    return otherwise or f"The choices are: {', '.join(names) or 'none'}{f' and {more} more' if more > 0 else ''}."

@@ -3,9 +3,9 @@
 FILE_BYTES = 32 * 2**20
 VALUES = 5_000_000
 """Names, numbers, lists and mappings, with every alias and every placed prefab written out."""
-NESTING = 256
+NESTING = 512
 """Lists and mappings within each other, through aliases too."""
-OBJECT_DEPTH = 100
+OBJECT_DEPTH = 250
 PREFAB_DEPTH = 32
 NUMBER_LENGTH = 200
 COORDINATE = 3.4e38

@@ -1,5 +1,6 @@
 """Colours, as the values that an 8-bit texture stores, from 0 to 1."""
 
+import colorsys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
@@ -22,6 +23,10 @@ class Color:
     red: ClassVar["Color"]
     green: ClassVar["Color"]
     blue: ClassVar["Color"]
+    cyan: ClassVar["Color"]
+    magenta: ClassVar["Color"]
+    yellow: ClassVar["Color"]
+    grey: ClassVar["Color"]
     clear: ClassVar["Color"]
 
     def __iter__(self) -> Iterator[float]:
@@ -40,7 +45,14 @@ class Color:
     def Lerp(a: "Color", b: "Color", t: float) -> "Color":
         return a * (1 - clamp01(t)) + b * clamp01(t)
 
+    @staticmethod
+    def HSVToRGB(H: float, S: float, V: float) -> "Color":
+        """Hue, saturation and value run from 0 to 1, and the hue wraps round."""
+        return Color(*colorsys.hsv_to_rgb(H % 1, S, V))
+
 
 Color.black, Color.gray, Color.white = Color(0.0, 0.0, 0.0), Color(0.5, 0.5, 0.5), Color(1.0, 1.0, 1.0)
 Color.red, Color.green, Color.blue = Color(1.0, 0.0, 0.0), Color(0.0, 1.0, 0.0), Color(0.0, 0.0, 1.0)
+Color.cyan, Color.magenta, Color.yellow = Color(0.0, 1.0, 1.0), Color(1.0, 0.0, 1.0), Color(1.0, 0.92, 0.016)
+Color.grey = Color.gray
 Color.clear = Color(0.0, 0.0, 0.0, 0.0)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine import Rect, Vector2, Vector3
+from engine import Color, Rect, Vector2, Vector3
 
 
 def test_vector2_arithmetic():
@@ -24,3 +24,7 @@ def test_rect():
     assert [rect.Overlaps(Rect(x, 0, 3, 3)) for x in (4, 5, -2)] == [True, False, False]
     assert Rect.NormalizedToPoint(rect, (0.25, 2)) == Vector2(2, 10)
     assert Rect.PointToNormalized(rect, (2, 0)) == Vector2(0.25, 0)
+
+
+def test_hues_wrap_round():
+    assert [Color.HSVToRGB(hue, 1, 1) for hue in (0, 0.5, -0.5, 1)] == [Color.red, Color.cyan, Color.cyan, Color.red]

@@ -32,16 +32,16 @@ def calls_made(function, *arguments):
 
 
 ALIAS_BOMB = "- &a0 {}\n" + "".join(f"- &a{n + 1} {{children: [{f'*a{n}, ' * 10}]}}\n" for n in range(12))
-MERGE_CHAIN = "- &a0 {}\n" + "".join(f"- &a{n + 1} {{<<: *a{n}}}\n" for n in range(300))
+MERGE_CHAIN = "- &a0 {}\n" + "".join(f"- &a{n + 1} {{<<: *a{n}}}\n" for n in range(600))
 
 
 @pytest.mark.parametrize(
     ("objects", "line", "cause"),
     [
         pytest.param(ALIAS_BOMB, 9, "more than 5,000,000 values", id="alias bomb"),
-        pytest.param(MERGE_CHAIN, 256, "more than 256 deep", id="merge chain"),
-        pytest.param("- " * 5000, 2, "more than 256 deep", id="lists"),
-        pytest.param(f"- {nest(limits.OBJECT_DEPTH + 1)}", 2, "objects nest more than 100", id="objects"),
+        pytest.param(MERGE_CHAIN, 512, "more than 512 deep", id="merge chain"),
+        pytest.param("- " * 5000, 2, "more than 512 deep", id="lists"),
+        pytest.param(f"- {nest(limits.OBJECT_DEPTH + 1)}", 2, "objects nest more than 250", id="objects"),
         pytest.param(f"- position: [{'9' * 5000}, 0, 0]", 2, "at most 200 characters", id="digits"),
         pytest.param(f"- prefab: {'x' * 300}", 2, "was not found", id="file name"),
         ("- &a {<<: *a}", 2, "inside what it names"),
@@ -81,7 +81,7 @@ def test_a_prefab_bomb_is_refused_unexpanded(write):
 
 
 def test_prefabs_count_towards_depth(write):
-    write("deep.yaml", nest(60))
+    write("deep.yaml", nest(limits.OBJECT_DEPTH - 40))
     assert "objects nest" in refusal(write("scene.yaml", f"objects: [{nest(42, '{prefab: deep.yaml}')}]"))
 
 
@@ -94,7 +94,7 @@ def test_variants_of_variants(write, objects):
 
 
 def test_a_scene_at_every_limit_of_depth_runs(write, play):
-    merges = "".join(f", Light: &a{n + 1} {{<<: *a{n}}}" for n in range(50))
+    merges = "".join(f", Light: &a{n + 1} {{<<: *a{n}}}" for n in range(4))
     for level in range(1, limits.PREFAB_DEPTH):
         write(f"p{level}.yaml", f"prefab: p{level + 1}.yaml")
     core = f"{{name: Core, components: [MeshRenderer, Light: &a0 {{range: 2}}{merges}]}}"
@@ -160,3 +160,7 @@ def test_a_chain_of_prefab_fields_may_be_long(tmp_path, play):
     for _ in range(200):
         link = Instantiate(link.GetComponent("Part").spawns)
     assert link.name == "Last(Clone)"
+
+
+def test_the_longest_chain_of_merges_loads(play):
+    assert not play(f"objects:\n{''.join(MERGE_CHAIN.splitlines(True)[: limits.NESTING - 4])}").failed
