@@ -91,6 +91,7 @@ def load_and_run(content: bytes, backend: BackendType) -> None:
 
 
 def _seconds(content: bytes, backend: BackendType) -> float:
+    load_and_run(content, backend)  # Compiles the shaders, which are as many at either size.
     gc.collect()
     start = time.process_time()
     load_and_run(content, backend)
@@ -125,7 +126,6 @@ def main() -> None:
     for backend in map(BackendType.__getitem__, options.backends):
         for build in MODELS:
             small, large = build(options.nodes), build(10 * options.nodes)
-            load_and_run(small, backend)
             first, second = _seconds(small, backend), _seconds(large, backend)
             ratios.append(second / first)
             print(f"{backend!s:12}{build.__name__:14}{first:7.2f}{second:7.2f}{ratios[-1]:7.1f} times", flush=True)
