@@ -2,12 +2,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from behaviours._neural.base import output_named
+from behaviours._neural.checks import output_named
 from behaviours._neural.labels import name_of
 from behaviours._neural.reader import NeuralReader, Sizes
 from behaviours._neural.results import Prediction as Prediction
-from behaviours._neural.results import draw_predictions
-from behaviours._neural.scores import Array, activated, are_distributions
+from behaviours._neural.results import draw_predictions, panel_height
+from behaviours._neural.scores import Array, activated, are_chances
 from engine import MonoBehaviour, Rect
 from sentis import Model, TextureFit
 
@@ -28,6 +28,7 @@ class NeuralClassifier(NeuralReader, MonoBehaviour):
     def _choose_outputs(self, model: Model) -> Iterable[str]:
         if self.topCount < 1:
             raise ValueError(f"topCount is 1 or more, not {self.topCount}.")
+        self._gives_logits = False
         return [output_named(model, self.outputName)]
 
     def _take_results(self, outputs: dict[str, Array], sizes: Sizes) -> str:
@@ -39,7 +40,7 @@ class NeuralClassifier(NeuralReader, MonoBehaviour):
         return ", ".join(f"{each.label} {each.score:.2f}" for each in self._predictions)
 
     def _scores(self, name: str, output: Array) -> Array:
-        scores = np.atleast_1d((output[0] if self._picture_input.batch > 1 else output).squeeze())
+        scores = np.atleast_1d((output[0] if self._feed.input.batch > 1 else output).squeeze())
         if scores.ndim > 1 or not scores.size or (scores.size == 1 and scores.dtype.kind != "f"):
             raise ValueError(
                 f"The output {name!r} is {output.dtype} {list(output.shape)}, not a score for each class. Set "
@@ -51,10 +52,16 @@ class NeuralClassifier(NeuralReader, MonoBehaviour):
             return activated(scores, self.activation)
         if scores.size == 1:
             raise ValueError("The model gives one score. Set activation to Sigmoid if that is a logit, or to None.")
-        return scores if are_distributions(scores) else activated(scores, "Softmax")
+        # Logits may all lie from 0 to 1 on one frame by chance. Whole numbers are quantised, on an unknown scale.
+        self._gives_logits |= scores.dtype.kind == "f" and not are_chances(scores)
+        return activated(scores, "Softmax") if self._gives_logits else scores
 
     def _forget_results(self) -> None:
         self._predictions = ()
 
     def _draw_results(self, view: Rect) -> None:
-        draw_predictions(self._predictions, view)
+        classifiers = self.gameObject.GetComponents(NeuralClassifier)
+        above = sum(
+            panel_height(each.predictions) for each in classifiers[: classifiers.index(self)] if each.showResults
+        )
+        draw_predictions(self._predictions, Rect(view.x, view.y + above, view.width, view.height - above))

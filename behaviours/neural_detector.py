@@ -3,8 +3,8 @@ from typing import Literal
 
 import numpy as np
 
-from behaviours._neural.base import output_named
 from behaviours._neural.boxes import BoxFormat, BoxUnits, as_corners, format_of, without_overlaps
+from behaviours._neural.checks import output_named
 from behaviours._neural.detector_outputs import Candidates, Decoder, Format
 from behaviours._neural.labels import name_of
 from behaviours._neural.reader import NeuralReader, Sizes
@@ -74,7 +74,7 @@ class NeuralDetector(NeuralReader, MonoBehaviour):
         rows = rows[np.argsort(-found.scores[rows], kind="stable")]
         form = (found.box_format or format_of(found.boxes)) if self.boxFormat == "Auto" else self.boxFormat
         corners = as_corners(found.boxes[rows], form, self.boxUnits, sizes.tensor)
-        boxes = self._encoding().MapToTexture(corners, sizes.picture, sizes.tensor)
+        boxes = self._feed.encoding().MapToTexture(corners, sizes.picture, sizes.tensor)
         inside = boxes.clip(0, sizes.picture * 2)
         shows = (inside[:, 2:] > inside[:, :2]).all(1)
         return rows[shows], boxes[shows]

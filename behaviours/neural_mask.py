@@ -1,7 +1,7 @@
-from collections.abc import Callable
-
 from behaviours._neural.backdrop import Backdrop
-from behaviours._neural.base import Canvas, NeuralBehaviour, check_range, output_named
+from behaviours._neural.base import Defer, NeuralBehaviour
+from behaviours._neural.canvas import Canvas
+from behaviours._neural.checks import check_range, output_named
 from behaviours._neural.picture_output import Finisher, extremes, planes_of
 from behaviours._neural.scores import Activation
 from engine import Color, MonoBehaviour, RenderTexture, RenderTextureFormat, Texture
@@ -29,7 +29,7 @@ class NeuralMask(NeuralBehaviour, MonoBehaviour):
     """Auto applies a sigmoid to one channel or a softmax to several, unless all lie from 0 to 1 already."""
     outputRange: tuple[float, float] = (0, 1)
 
-    def _set_up(self, model: Model, on_disable: Callable[[Callable[[], None]], object]) -> None:
+    def _set_up(self, model: Model, on_disable: Defer) -> None:
         check_range("outputRange", self.outputRange)
         for field, amount in (("blur", self.blur), ("softness", self.softness)):
             if amount < 0:
@@ -40,13 +40,13 @@ class NeuralMask(NeuralBehaviour, MonoBehaviour):
             on_disable(part.close)
 
     def _render_picture(self, source: RenderTexture, destination: RenderTexture) -> None:
-        self._run_model(source)
+        width, height = self._feed.run(source)
         output = self._worker.PeekOutput(self._output_name)
-        layout, channels = planes_of(output, self._picture_input.layout)
+        layout, channels = planes_of(output, self._feed.input.layout, width / height)
         settings = (channels, self.maskChannel, self.activation, *self.outputRange)
         plane = self._finisher.run(output, layout, self._worker.backendType, *settings)
         mask = self._mask.sized(source.width, source.height)
-        TextureConverter.RenderToTexture(plane, mask, TextureTransform().SetFit(self.fit))
+        TextureConverter.RenderToTexture(plane, mask, TextureTransform().SetFit(self._feed.fields.fit))
         self._backdrop.set_mask(mask, self.threshold, self.softness, self.invert)
         self._backdrop.draw(source, destination, self.backgroundColor, self.backgroundTexture, self.blur)
 

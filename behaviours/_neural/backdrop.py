@@ -4,7 +4,7 @@ import math
 
 from engine import Color, Graphics, Material, RenderTexture, RenderTextureFormat, Texture
 
-from .base import Canvas
+from .canvas import Canvas
 
 WIDEST_BLUR = 3
 """A deviation, in texels. A wider blur works on a smaller picture."""

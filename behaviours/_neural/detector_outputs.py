@@ -1,7 +1,7 @@
 """Reads the forms in which detectors give their boxes."""
 
+import dataclasses
 import math
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -14,6 +14,8 @@ STRIDE_SETS = ((8, 16, 32), (8, 16, 32, 64), (4, 8, 16, 32), (16, 32))
 ANCHORS_IN_A_CELL = 3
 ENOUGH_ROWS = 20
 """With fewer, a class that wins most of them is no sign of a background."""
+TENSORFLOW_BOXES = ("detection_boxes", "TFLite_Detection_PostProcess")
+"""How the names of the outputs begin in which TensorFlow's detectors put y before x."""
 ROW_FORMS = (
     "YOLOv5 (box, objectness, class scores), YOLOv8 (box, class scores), YOLOX (as YOLOv5, with the grid not "
     "decoded) or EndToEnd (box, score, class)"
@@ -34,7 +36,7 @@ class Candidates(NamedTuple):
     """Whether the model has removed overlaps itself."""
 
 
-@dataclass
+@dataclasses.dataclass
 class Decoder:
     """Once the format is worked out, it holds for later frames."""
 
@@ -45,6 +47,8 @@ class Decoder:
     main_name: str | None
     boxes_name: str | None
     classes_name: str | None
+    is_doubtful: bool = dataclasses.field(default=False, init=False)
+    """The format was guessed from a row's length alone, which does not tell corners from centres."""
 
     def read(self, outputs: dict[str, Array], size: tuple[int, int]) -> Candidates:
         """`size` is the width and height of the model's input."""
@@ -61,14 +65,16 @@ class Decoder:
         if rows.ndim != 2:
             raise _refusal(seen, f"That is no table of boxes. The formats with one output are {ROW_FORMS}.")
         grids = {_cell_count(size, strides): strides for strides in STRIDE_SETS}
-        rows, was_turned = self._upright(rows, {*grids, *(ANCHORS_IN_A_CELL * count for count in grids)})
+        row_counts = {*grids, *(ANCHORS_IN_A_CELL * count for count in grids)}
+        rows, was_turned = self._upright(rows, row_counts)
         form = self.format if self.format != "Auto" else self._guess(rows, was_turned, set(grids), seen)
         first_class = 4 if form == "YOLOv8" else 5
         if rows.shape[1] <= first_class or (form == "EndToEnd" and not _are_final_rows(rows)):
             raise _refusal(seen, f"Those are not {form} rows. Set format to {ROW_FORMS}.")
         if form == "YOLOX" and len(rows) not in grids:
             raise _refusal(seen, f"A YOLOX grid at {size[0]}x{size[1]} has {next(iter(grids))} rows. Change format.")
-        self.format = form
+        if self.format == "Auto":
+            self.format, self.is_doubtful = form, len(rows) not in row_counts
         if form == "EndToEnd":
             scores = self._chances(rows[:, 4:5])[:, 0]
             return Candidates(rows[:, :4], scores, rows[:, 5].astype(int), box_format="Corners", are_final=True)
@@ -76,7 +82,7 @@ class Decoder:
         background = None if self.background == "Auto" else self.background
         best = _best(boxes, self._chances(rows[:, first_class:]), background)
         objectness = 1 if form == "YOLOv8" else self._chances(rows[:, 4:5], is_objectness=True)[:, 0]
-        return best._replace(scores=best.scores * objectness, box_format="Centers")
+        return best._replace(scores=best.scores * objectness, box_format=None if self.is_doubtful else "Centers")
 
     def _upright(self, rows: Array, box_counts: set[int]) -> tuple[Array, bool]:
         """With a row for each box, and whether that took turning it."""
@@ -128,8 +134,10 @@ class Decoder:
                 raise _refusal(outputs, f"{name!r} lacks a row for each box. Set {field} to another.")
         scores = self._chances(fitting[scores_name])
         if classes_name is not None:
-            return Candidates(boxes, scores.max(1), fitting[classes_name][:, 0].astype(int), are_final=True)
-        return _best(boxes, scores, _background_of(scores) if self.background == "Auto" else self.background)
+            found = Candidates(boxes, scores.max(1), fitting[classes_name][:, 0].astype(int), are_final=True)
+        else:
+            found = _best(boxes, scores, _background_of(scores) if self.background == "Auto" else self.background)
+        return found._replace(box_format="CornersYX" if boxes_name.startswith(TENSORFLOW_BOXES) else None)
 
     def _chances(self, scores: Array, *, is_objectness: bool = False) -> Array:
         if self.activation == "Auto" and not are_chances(scores):

@@ -10,7 +10,7 @@ METADATA_KEYS = ("names", "labels", "classes", "class_names", "id2label")
 
 
 class LabelFile(list[str]):
-    """A text file with one label on each line."""
+    """A text file with one label on each line, or a JSON list or dict of them."""
 
     @classmethod
     def Load(cls, path: str | Path) -> "LabelFile":
@@ -20,6 +20,8 @@ class LabelFile(list[str]):
             text = content.decode("utf-16" if is_wide else "utf-8-sig")
         except UnicodeDecodeError:
             text = content.decode("cp1252", "replace")
+        if text.lstrip().startswith(("[", "{")) and (listed := _parsed(text)):
+            return cls(listed)
         # A blank line further up still stands for its class, or all after it would get the wrong name.
         return cls(line.strip() for line in re.split(r"\r\n?|\n", text.rstrip()))
 
@@ -59,4 +61,4 @@ def _parsed(text: str) -> list[str]:
             listed = [by_index[index] for index in range(len(by_index))]
     except (SyntaxError, ValueError, TypeError, KeyError):
         return []
-    return [str(name) for name in listed]
+    return [str(name[-1] if isinstance(name, list) and name else name) for name in listed]  # Keras's: [id, name].

@@ -1,5 +1,6 @@
 """Turns an output into a picture that TextureConverter can draw, without leaving the worker's backend."""
 
+import math
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -8,15 +9,22 @@ from sentis import BackendType, FunctionalGraph, FunctionalTensor, Tensor, Tenso
 MOST_CHANNELS = 4
 
 
-def planes_of(output: Tensor[Any], usual: TensorLayout) -> tuple[TensorLayout, int]:
-    """The layout and number of channels of a picture, which may lack its batch axis or its only channel's."""
+def planes_of(output: Tensor[Any], usual: TensorLayout, aspect: float) -> tuple[TensorLayout, int]:
+    """The layout and number of channels of a picture, which may lack its batch axis or its only channel's.
+
+    `usual` is the input's layout, and `aspect` its width over its height.
+    """
     sizes = list(output.shape)
     if len(sizes) not in (2, 3, 4) or 0 in sizes or (len(sizes) == 2 and 1 in sizes):
         raise no_picture(output)
-    _, first, _, last = [1, 1, *sizes][-4:]
+    _, first, middle, last = [1, 1, *sizes][-4:]
     channels = {TensorLayout.NCHW: first, TensorLayout.NHWC: last}
     fitting = [layout for layout in (usual, *channels) if channels[layout] <= MOST_CHANNELS]
-    layout = TensorLayout.NCHW if len(sizes) < 4 and first == 1 else next(iter(fitting), usual)
+    aspects = {TensorLayout.NCHW: last / middle, TensorLayout.NHWC: middle / first}
+    by_aspect = next(
+        (layout for layout in (usual, *aspects) if math.isclose(aspects[layout], aspect, rel_tol=0.1)), usual
+    )
+    layout = TensorLayout.NCHW if len(sizes) < 4 and first == 1 else next(iter(fitting), by_aspect)
     if channels[layout] == 1 and sizes[-2:] == [1, 1] and len(sizes) == 4 and first > MOST_CHANNELS:
         raise no_picture(output)  # A classifier's [1, classes, 1, 1].
     return layout, channels[layout]

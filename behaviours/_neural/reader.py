@@ -1,12 +1,13 @@
 """The behaviour whose model gives numbers to read on the CPU."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from engine import GUI, Camera, Debug, Graphics, Rect, RenderTexture, Screen, Time
 from sentis import Model, Tensor
 
-from .base import NeuralBehaviour, Size
+from .base import Defer, NeuralBehaviour
+from .feed import Size
 from .labels import LabelFile, Labels
 from .scores import Activation, Array
 
@@ -25,7 +26,7 @@ class NeuralReader(NeuralBehaviour):
     """Leaves the picture as it is. One run is on its way at a time, and no frame waits for it."""
 
     labels: list[str] | LabelFile | None = None
-    """A list, or a text file with one on each line. By default those in the model's metadata, or else numbers."""
+    """A list, or a text or JSON file of them. By default those in the model's metadata, or else numbers."""
     activation: Activation = "Auto"
     showResults: bool = True
     logResults: bool = False
@@ -53,7 +54,7 @@ class NeuralReader(NeuralBehaviour):
         """`view` is where the camera's picture lies, for GUI."""
         raise NotImplementedError
 
-    def _set_up(self, model: Model, on_disable: Callable[[Callable[[], None]], object]) -> None:
+    def _set_up(self, model: Model, on_disable: Defer) -> None:
         self._labels = Labels(self.labels, model.metadata.MetadataProps)
         self._output_names = list(self._choose_outputs(model))
         self._awaited: list[tuple[dict[str, Tensor[Any]], Sizes]] = []
@@ -65,7 +66,7 @@ class NeuralReader(NeuralBehaviour):
         Graphics.Blit(source, destination)
         self._collect()
         if not self._awaited:
-            sizes = Sizes((source.width, source.height), self._run_model(source))
+            sizes = Sizes((source.width, source.height), self._feed.run(source))
             outputs = {name: self._worker.PeekOutput(name) for name in self._output_names}
             for output in outputs.values():
                 output.ReadbackRequest()

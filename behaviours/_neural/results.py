@@ -27,12 +27,17 @@ class Detection(NamedTuple):
     """In the pixels of the camera's picture, from the top left, as GUI has them."""
 
 
+def panel_height(predictions: Sequence[Prediction]) -> float:
+    """With the margin above it."""
+    return MARGIN + len(predictions) * ROW_HEIGHT + PADDING + 4 if predictions else 0
+
+
 def draw_predictions(predictions: Sequence[Prediction], view: Rect) -> None:
     shown = predictions[: max(int((view.height - 2 * MARGIN - PADDING) // ROW_HEIGHT), 1)]
     if not shown:
         return
     width = min(PANEL_WIDTH, view.width - 2 * MARGIN)
-    panel = Rect(view.x + MARGIN, view.y + MARGIN, width, len(shown) * ROW_HEIGHT + PADDING + 4)
+    panel = Rect(view.x + MARGIN, view.y + MARGIN, width, panel_height(shown) - MARGIN)
     GUI.DrawRect(panel, PANEL, borderRadius=8)
     for rank, (label, _, score) in enumerate(shown):
         row = Rect(panel.x + PADDING, panel.y + 8 + rank * ROW_HEIGHT, panel.width - 2 * PADDING, 18)

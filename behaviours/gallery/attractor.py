@@ -66,11 +66,8 @@ class Attractor(MonoBehaviour):
         GUI.scale = gallery_scale()
         GUI.Box(Rect(10, 10, 132, 38 * len(SLIDERS) + 14))
         for row, (name, (low, high)) in enumerate(SLIDERS.items()):
-            label, slider, value = (
-                Rect(20, 18 + 38 * row, 112, 16),
-                Rect(20, 34 + 38 * row, 112, 16),
-                getattr(self, name),
-            )
+            label, slider = Rect(20, 18 + 38 * row, 112, 16), Rect(20, 34 + 38 * row, 112, 16)
+            value = getattr(self, name)
             GUI.Label(label, name.title(), fontSize=12)
             GUI.Label(label, f"{value:.2f}", fontSize=12, color="#b3bfd4", anchor="UpperRight")
             setattr(self, name, GUI.HorizontalSlider(slider, value, low, high))

@@ -10,7 +10,8 @@ objects:
     components:
       - Camera:
           backgroundTexture: {webcam: 0}   # or a picture or video: photo.png, clip.mp4
-          backgroundFit: Crop
+          backgroundFit: Letterbox         # so that nothing is cut off
+          backgroundColor: black
       - NeuralDetector:
           # modelAsset: my.onnx
           backend: GPUCompute

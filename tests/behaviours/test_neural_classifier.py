@@ -3,12 +3,15 @@ import codecs
 import numpy as np
 import pytest
 
+from engine import Camera, Texture2D
+
 LOGITS = np.array([1.0, 3.0, -2.0])
 CHANCES = np.exp(LOGITS) / np.exp(LOGITS).sum()
 
 
 def ranked(stage, scores=(LOGITS,), metadata=None, **fields):
-    return stage.play("NeuralClassifier", stage.giving(scores=scores, metadata=metadata), **fields).predictions
+    model = stage.giving(scores=scores, metadata=metadata)
+    return stage.play("NeuralClassifier", model, backend="CPU", **fields).predictions
 
 
 def test_it_ranks_this_picture_on_the_first_frame(stage, backend, capsys):
@@ -35,6 +38,8 @@ def test_it_can_leave_the_picture_alone(stage):
         (LOGITS[None] + 500, "Auto", CHANCES),
         (CHANCES[None, :, None, None], "Auto", CHANCES),
         (CHANCES, "Softmax", np.exp(CHANCES) / np.exp(CHANCES).sum()),
+        ([0.8, 0.9, 0.1], "Auto", np.array([0.8, 0.9, 0.1])),
+        ([40, 200, 15], "Auto", np.array([40, 200, 15])),
         (LOGITS, "Sigmoid", 1 / (1 + np.exp(-LOGITS))),
         (LOGITS, "None", LOGITS),
     ],
@@ -45,11 +50,28 @@ def test_softmax_only_where_it_is_wanted(stage, scores, activation, expected):
     assert [each.score for each in predictions] == pytest.approx(expected[[1, 0, 2]], rel=1e-3)
 
 
+def test_logits_stay_logits_on_a_frame_where_they_look_like_chances(stage):
+    stage.picture = np.full((12, 16, 3), (255, 0, 0), np.uint8)
+    classifier = stage.play("NeuralClassifier", stage.model((1, 3, 8, 8), lambda image: image.ReduceMean([2, 3]) * 5))
+    classifier.GetComponent(Camera).backgroundTexture = Texture2D.Load(stage.file(stage.picture // 5))
+    stage.player.step()
+    assert classifier.predictions[0].score == pytest.approx(np.e / (np.e + 2))
+
+
+def test_two_on_one_camera_show_one_panel_under_the_other(stage):
+    stage.picture, model = np.full((160, 160, 3), 255, np.uint8), stage.giving(scores=LOGITS)
+    stage.play(
+        "NeuralClassifier", model, topCount=1, beside=[{"NeuralClassifier": {"modelAsset": model, "topCount": 1}}]
+    )
+    assert np.flatnonzero(np.diff(stage.shown[:, 21, 0] < 128)).tolist() == [11, 57, 69, 115]
+
+
 @pytest.mark.parametrize(
     "content",
     [
         codecs.BOM_UTF8 + "café\r\n\r\nsea lion \r\n\r\n".encode(),
         "café\n\nsea lion".encode("utf-16"),
+        '{"0": ["n01", "café"], "1": ["n02", ""], "2": ["n03", "sea lion"]}'.encode(),
         "café\r\rsea lion\r".encode("cp1252"),
     ],
 )

@@ -44,6 +44,11 @@ FORMS = {
         {"backgroundClass": -1, "boxesOutput": "b", "boxUnits": "Pixels"},
     ),
     "classes apart": ({"a": FINAL[:, :4], "b": FINAL[:, 5].astype(int), "c": FINAL[:, 4]}, {}),
+    "tensorflow": (
+        {"detection_boxes": FINAL[None][..., [1, 0, 3, 2]] / 64, "detection_classes": FINAL[None, :, 5]}
+        | {"detection_scores": FINAL[None, :, 4], "num_detections": [3.0]},
+        {},
+    ),
     "v5": ({"rows": V5}, {"labels": None}),
     "v5 turned": ({"rows": V5.mT}, {"labels": None}),
     "v5 of a size that says nothing": ({"rows": WITH_OBJECTNESS[None]}, {}),
@@ -75,6 +80,12 @@ def test_every_form_gives_the_same_boxes(stage, form):
     assert [each.score for each in found] == pytest.approx([0.9, 0.7])
     for each in found:
         assert tuple(each.rect) == pytest.approx((80, 16, 32, 32), abs=1e-3)
+
+
+@pytest.mark.parametrize("boxes", [CORNERS, CENTERS])
+def test_rows_of_a_box_and_a_score_are_corners_or_centres(stage, boxes):
+    (found,) = detected(stage, {"rows": padded(np.column_stack([boxes, SCORES[:, 2]]), 50)}, labels=["face"])
+    assert tuple(found.rect) == pytest.approx((80, 16, 32, 32))
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,7 @@ def test_threshold_softness_and_inversion(stage, fields, kept):
         (RAMP[None] * 255, {"outputRange": [0, 255]}, RAMP),
         (np.stack([1 - RAMP, RAMP], -1)[None], {}, RAMP),
         (np.log([[(1 - RAMP) / 5] * 5 + [RAMP]]), {"maskChannel": 5}, RAMP),
+        (np.log(np.dstack([(1 - RAMP) / 5] * 5 + [RAMP]))[None], {"maskChannel": 5, "inputSize": [16, 12]}, RAMP),
         (np.where(LEFT, 3, 7)[None], {"maskChannel": 3}, LEFT),
         (np.where(LEFT, 3, 0)[None], {}, LEFT),
     ],

@@ -53,6 +53,7 @@ def test_squeezenet_ranks_a_cat_first(stage, documented):
     assert best.score > 0.5
 
 
+@pytest.mark.exhaustive
 def test_yolox_finds_the_cat(stage, documented):
     (cat,) = play(stage, *documented("yolox-nano", "chelsea")).detections
     assert cat.classIndex == 15  # In COCO's order.

@@ -1,0 +1,135 @@
+"""Puts pictures through a model, at a size that it accepts."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from engine import Color, Graphics, Material, RenderTexture, RenderTextureFormat
+from sentis import (
+    BackendType,
+    ChannelSwizzle,
+    Model,
+    Tensor,
+    TensorLayout,
+    TextureConverter,
+    TextureFit,
+    TextureTransform,
+    Worker,
+)
+
+from .canvas import Canvas
+from .checks import check_range
+from .picture_input import OPEN, PictureInput
+
+Size = tuple[int, int]
+"""A width and a height."""
+SIZE_STEPS = (1, 8, 32, 64)
+TO_GREY = "void main() { fragColor = vec4(dot(texture(_MainTex, uv).rgb, vec3(0.299, 0.587, 0.114))); }"
+
+
+@dataclass(frozen=True)
+class InputFields:
+    """The fields of NeuralBehaviour that say how the model wants its picture."""
+
+    inputRange: tuple[float, float] | None
+    mean: float | tuple[float, ...]
+    std: float | tuple[float, ...]
+    channelOrder: Literal["RGB", "BGR"]
+    layout: TensorLayout | None
+    inputSize: Literal["Frame"] | Size | None
+    fit: TextureFit
+    letterboxColor: Color
+
+    def check(self, channels: int) -> None:
+        if self.inputSize is not None and self.inputSize != "Frame" and min(self.inputSize) < 1:
+            raise ValueError(f"inputSize is Frame, or a width and height of 1 or more, not {list(self.inputSize)}.")
+        check_range("inputRange", self.inputRange)
+        for field, numbers in (("mean", self.mean), ("std", self.std)):
+            listed = [numbers] if isinstance(numbers, int | float) else list(numbers)
+            if len(listed) not in (1, channels, min(channels, 3)):
+                raise ValueError(f"{field} is {listed}, but the model takes {channels} channel(s). Give one for each.")
+            if field == "std" and 0 in listed:
+                raise ValueError(f"std divides the picture, so it cannot hold a 0, as {listed} does.")
+
+
+class Feed:
+    def __init__(self, model: Model, backend: BackendType, fields: InputFields, finest_step: int) -> None:
+        """A size that the model leaves open is the frame's, to a multiple of `finest_step` or a coarser one."""
+        self.fields, self._finest_step = fields, finest_step
+        self.input = PictureInput.of(model, fields.layout)
+        fields.check(self.input.channels)
+        if fields.inputSize is not None:
+            self.input.open_size(model)
+        self._frame: Tensor[float] | None = None
+        self._frame_size = self._tensor_size = (OPEN, OPEN)
+        self._grey, self._to_grey = Canvas(RenderTextureFormat.RFloat), Material(TO_GREY)
+        self.worker = Worker(self.input.adapted(model), backend)
+
+    def warm_up_if_size_is_fixed(self) -> None:
+        if OPEN not in (sizes := self._sizes_to_try((OPEN, OPEN)))[0]:
+            self._tensor_size = self._warm_up(sizes)
+
+    def run(self, source: RenderTexture) -> Size:
+        """Returns the size that the model saw."""
+        frame_size = (source.width, source.height)
+        if self._frame is None or frame_size != self._frame_size:
+            self._frame = self._prepare(frame_size)
+        if self.input.channels == 1:
+            Graphics.Blit(source, grey := self._grey.sized(*frame_size), self._to_grey)
+            source = grey
+        TextureConverter.ToTensor(source, self._frame, self.encoding().SetFillColor(self.fields.letterboxColor))
+        self.worker.Schedule(self._frame)
+        return self._tensor_size
+
+    def encoding(self) -> TextureTransform:
+        return (
+            TextureTransform()
+            .SetTensorLayout(self.input.layout)
+            .SetChannelSwizzle(ChannelSwizzle.BGRA if self.fields.channelOrder == "BGR" else ChannelSwizzle.RGBA)
+            .SetValueRange(*self.fields.inputRange or (0, 255 if self.input.takes_bytes else 1))
+            .SetNormalization(self.fields.mean, self.fields.std)
+            .SetFit(self.fields.fit)
+        )
+
+    def close(self) -> None:
+        self._drop_frame()
+        self._grey.close()
+        self.worker.Dispose()
+
+    def _prepare(self, frame_size: Size) -> Tensor[float]:
+        """Warms the worker up for such a frame, and makes the tensor to feed it."""
+        self._drop_frame()
+        sizes = self._sizes_to_try(frame_size)
+        if self._tensor_size != sizes[0]:
+            self._tensor_size = self._warm_up(sizes)
+        self._frame_size = frame_size
+        return Tensor[float](self.input.shape(*self._tensor_size))
+
+    def _warm_up(self, sizes: list[Size]) -> Size:
+        """Returns the first size that the model accepts. A file does not say which sizes fit its strides."""
+        errors = []
+        for size in sizes:
+            try:
+                self.worker.WarmUp(self.input.shape(*size))
+            except ValueError as error:
+                if size == (self.input.width, self.input.height):
+                    raise
+                errors.append(error)
+            else:
+                return size
+        tried = " or ".join(f"{width}x{height}" for width, height in sizes)
+        raise ValueError(f"The model does not run at {tried}. Set inputSize to a size it was made for. {errors[0]}")
+
+    def _sizes_to_try(self, frame_size: Size) -> list[Size]:
+        wanted = (OPEN, OPEN) if self.fields.inputSize == "Frame" else self.fields.inputSize
+        width, height = wanted or (self.input.width, self.input.height)
+
+        def side(given: int, frame: int, step: int) -> int:
+            return max(round(frame / step), 1) * step if given == OPEN and frame != OPEN else given
+
+        steps = (step for step in SIZE_STEPS if wanted or step >= self._finest_step)
+        return list(dict.fromkeys((side(width, frame_size[0], s), side(height, frame_size[1], s)) for s in steps))
+
+    def _drop_frame(self) -> None:
+        if self._frame is not None:
+            self._frame.Dispose()
+        self._frame = None
