@@ -1,3 +1,5 @@
+import pytest
+
 from engine.cli import main
 
 
@@ -10,6 +12,7 @@ def test_command_buffer(test_data, assert_matches_onnxruntime):
     assert_matches_onnxruntime(test_data / "contract/command_buffer.yaml", test_data / "contract/emboss-rgba.onnx")
 
 
+@pytest.mark.exhaustive
 def test_stylize(test_data, assert_matches_onnxruntime):
     assert_matches_onnxruntime(test_data / "contract/stylize.yaml", test_data / "models/style-ingame.onnx", peak=255)
 

@@ -25,11 +25,15 @@ def last_frame(path, frames):
     return picture(path)
 
 
-@pytest.mark.parametrize(("backend", "size"), [("GPUCompute", None), ("GPUCompute", (203, 117)), ("CPU", (160, 90))])
+@pytest.mark.parametrize(
+    ("backend", "size"),
+    [pytest.param("GPUCompute", None, marks=pytest.mark.exhaustive), ("GPUCompute", (203, 117)), ("CPU", (160, 90))],
+)
 def test_it_shows_the_models_answer(assert_matches_onnxruntime, backend, size):
     assert_matches_onnxruntime(SCENE, SCENE.parent / "models/ink-wash.onnx", backend=backend, size=size)
 
 
+@pytest.mark.exhaustive
 def test_it_is_ink_and_a_red_sun_on_paper_and_moves_the_same_way_each_time(tmp_path, capsys):
     early, late, again = (last_frame(tmp_path / "frame.png", frames) for frames in (1, 3, 3))
     assert np.median(early) > 180
@@ -40,6 +44,7 @@ def test_it_is_ink_and_a_red_sun_on_paper_and_moves_the_same_way_each_time(tmp_p
     assert capsys.readouterr() == ("", "")
 
 
+@pytest.mark.exhaustive
 def test_the_wheel_alone_shows_it(tmp_path, pytestconfig):
     (wheel,) = WheelBuilder(str(pytestconfig.rootpath)).build(directory=str(tmp_path), versions=["standard"])
     installed = tmp_path / "installed"

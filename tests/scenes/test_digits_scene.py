@@ -55,6 +55,7 @@ def test_clearing_leaves_nothing_to_read(how):
         assert not probabilities().any()
 
 
+@pytest.mark.exhaustive
 def test_left_alone_it_writes_each_digit_and_reads_it():
     readings = []
     with start(size=(64, 36), fps=3) as player:

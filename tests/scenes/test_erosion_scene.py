@@ -33,7 +33,9 @@ def first_mountain(*, spread):
         return hill, land, Time.frameCount
 
 
-@pytest.mark.parametrize(("spread", "frames"), [(True, range(12, 40)), (False, range(2, 4))])
+@pytest.mark.parametrize(
+    ("spread", "frames"), [(True, range(12, 40)), pytest.param(False, range(2, 4), marks=pytest.mark.exhaustive)]
+)
 def test_the_mountain_is_the_models_answer_however_many_frames_it_takes(model, spread, frames):
     hill, land, frame = first_mountain(spread=spread)
     np.testing.assert_allclose(land, model(hill), atol=1e-3)

@@ -16,14 +16,17 @@ from engine.player import Player, Settings
 from engine.stock import stock_scenes
 
 NEEDS_COMPUTE_SHADERS = {"jobs_and_shaders"}
+TIMING_MATTERS = {"agents", "erosion", "jobs_and_shaders"}
+"""Fixed steps, readback and threads could each make one run differ from the next."""
 SMALL = (96, 54)
 
-pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.parametrize("name", stock_scenes())]
+pytestmark = pytest.mark.filterwarnings("error")
 
 
-@pytest.fixture(autouse=True)
-def says_nothing(capsys):
-    yield
+@pytest.fixture(params=stock_scenes())
+def name(request, capsys):
+    """Each scene, which must print nothing."""
+    yield request.param
     gc.collect()  # A leak is reported when its tensor is collected.
     assert capsys.readouterr() == ("", "")
 
@@ -57,10 +60,15 @@ def most_live_objects(player, frames):
     return max(counts)
 
 
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[pytest.mark.exhaustive] * (name not in TIMING_MATTERS)) for name in stock_scenes()],
+    indirect=True,
+)
 def test_it_shows_the_same_thing_each_time_and_follows_a_resize(name):
     with start(name) as player:
         first = advance(player, 5)
-        player._renderer.resize(45, 70)
+        player.resize(45, 70)
         resized = advance(player, 2)
     assert shows_something(first)
     assert resized.shape == (70, 45, 3)
@@ -68,6 +76,7 @@ def test_it_shows_the_same_thing_each_time_and_follows_a_resize(name):
     np.testing.assert_array_equal(fifth_frame(name), first)
 
 
+@pytest.mark.parametrize("name", stock_scenes())
 def test_it_has_a_place_in_the_manual(name, pytestconfig):
     page = (pytestconfig.rootpath / "docs/gallery.md").read_text(encoding="utf-8")
     picture = f"images/{name.replace('_', '-')}.png"
