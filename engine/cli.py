@@ -1,6 +1,7 @@
 """The `run-scene` command."""
 
 import gc
+import io
 import json
 import math
 import signal
@@ -30,6 +31,8 @@ CLIP_SECONDS_WITH_NO_DISPLAY = 3
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Redirected on Windows, it takes only one code page.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if options.list:
             print(*stock_scenes(), sep="\n")
@@ -55,7 +58,11 @@ def _scene(options: Namespace) -> SceneFile:
 
 
 def _check(options: Namespace) -> int:
-    check_scene(scene := _scene(options))
+    try:
+        check_scene(scene := _scene(options))
+    except SystemExit:
+        raise UserError("A script called sys.exit while it was imported, so the scene was not checked.") from None
+    scene.tests()
     print(f"{scene.path}: no mistakes found", file=sys.stderr)
     return 0
 

@@ -14,7 +14,7 @@ from engine.errors import UserError
 SCRIPT_PACKAGES = "_scene_scripts_"
 """How the module name of every loaded script begins."""
 
-OUR_PACKAGES = ("engine", "sentis", "importlib")
+OUR_PACKAGES = ("engine", "sentis", "importlib", "functools", "contextlib")
 RAISED_FOR_THE_USER = (UserError, ValueError, TypeError)
 
 

@@ -24,9 +24,7 @@ def parser() -> ArgumentParser:
     add("--fps", type=_number(float, Range(0.001, 1e6)), default=Settings.fps, metavar="N", help="step or frame cap")
     add("--seed", type=_number(int, Range(0, 2**32 - 1)), metavar="N", help="seeds every random number")
     add("--screenshot", type=_picture_path, metavar="FILE", help="save the last frame")
-    add(
-        "--record", type=_path, metavar="FILE", help="save every frame: an .mp4, a .gif, or as in frames/%%04d.png"
-    )
+    add("--record", type=_path, metavar="FILE", help="save every frame: an .mp4, a .gif, or as in frames/%%04d.png")
     add("--webcam", type=_path, metavar="FILE", help="a video, folder or picture that stands in for the camera")
     add("--set", action="append", default=[], metavar="Object/Component.field=value", help="override a field")
     add("--fullscreen", action="store_true", help="start in full screen")

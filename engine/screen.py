@@ -47,7 +47,7 @@ class Screen(metaclass=StaticClass):
     """In real pixels. It follows the window, except in a recording."""
     height: int = static_property(lambda: target_or_screen(None).height)
     scale: float = static_property(lambda: _display.scale)
-    """Pixels to a point: 2 on a typical high-DPI display, and 1 when headless or recording."""
+    """Pixels to a point: 2 with `highDpi` on a typical high-DPI display, and 1 when headless or recording."""
     fullScreen: bool = static_property(lambda: _display.full_screen, _set_full_screen)
     """Set it to fill the display. F11 and Alt+Enter toggle it too."""
 

@@ -51,13 +51,6 @@ def reading_afresh(check_again: Iterable[Path]) -> Iterator[None]:
         raise
 
 
-def keep_only_scripts() -> None:
-    """Before a scene is built again. That reads every file anew, except the scripts that are imported already."""
-    for path in [path for path in stamps if path.suffix != ".py"]:
-        del stamps[path]
-        _checks.pop(path, None)
-
-
 def _folder_stamps() -> dict[Path, Stamp]:
     return {path.parent: stamp_of(path.parent) for path in stamps if path.is_file()}
 

@@ -39,7 +39,9 @@ def has_display() -> bool:
 class Window:
     """It stays open until the process ends, as the device's objects live in its context."""
 
-    def __init__(self, title: str, size: Size, full_screen: bool = False, fixed_picture: bool = False) -> None:
+    def __init__(
+        self, title: str, size: Size, full_screen: bool = False, fixed_picture: bool = False, high_dpi: bool = False
+    ) -> None:
         """`size` is in points. With `fixed_picture` it is also the picture's size in pixels, for good."""
         if device_if_open():
             raise GraphicsError(
@@ -52,6 +54,7 @@ class Window:
         self._sdl = ctypes.CDLL("SDL2.dll" if sys.platform == "win32" else pygame.display.__file__)
         self._sdl.SDL_GL_GetCurrentWindow.restype = ctypes.c_void_p
         self._clock = pygame.time.Clock()
+        self._high_dpi = high_dpi
         self._fixed_size = size if fixed_picture else None
         self._mouse: tuple[float, float] | None = None
         self._is_full_screen = False
@@ -61,12 +64,13 @@ class Window:
     @property
     def picture_size(self) -> Size:
         """The pixels that the next frame should have."""
-        return self._fixed_size or self._pixel_size()
+        width, height = self._pixel_size() if self._high_dpi else self._window.size
+        return self._fixed_size or (max(width, 1), max(height, 1))
 
     @property
     def scale(self) -> float:
         """The picture's pixels to a point."""
-        return 1.0 if self._fixed_size else self._density()
+        return self._density() if self._high_dpi and not self._fixed_size else 1.0
 
     @property
     def full_screen(self) -> bool:
@@ -81,8 +85,8 @@ class Window:
         self._is_full_screen = wanted
 
     def resize(self, width: int, height: int) -> None:
-        """In pixels."""
-        self.resize_in_points((math.ceil(width / self._density()), math.ceil(height / self._density())))
+        """In the picture's pixels."""
+        self.resize_in_points((math.ceil(width / self.scale), math.ceil(height / self.scale)))
 
     def resize_in_points(self, size: Size) -> None:
         self._window.size = size

@@ -172,15 +172,10 @@ def refusing_endless_nesting(path: Path) -> Iterator[None]:
         raise SceneError(f"{path}: the file nests too deeply. Does an alias contain itself?") from None
 
 
-def read_document(path: Path, what: str = "scene", beginning: str = "`objects:`") -> Node:
-    note_file(path)
+def read_document(path: Path, what: str = "scene", beginning: str = "`objects:`", text: str | None = None) -> Node:
+    """`text` stands for the file's contents."""
     try:
-        with path.open("rb") as file:
-            content = file.read(limits.FILE_BYTES + 1)
-        if len(content) > limits.FILE_BYTES:
-            advice = "Keep bulky data in a file that a field names"
-            raise SceneError(f"{path}: a {what} may be at most {limits.FILE_BYTES // 2**20} MiB. {advice}.")
-        root = parse(decode(content))
+        root = parse(decode(_content(path, what)) if text is None else text)
     except OSError as error:
         raise SceneError(f"{path}: the {what} could not be read ({error.strerror}).") from None
     except ParseError as error:
@@ -188,6 +183,16 @@ def read_document(path: Path, what: str = "scene", beginning: str = "`objects:`"
     if root is None:
         raise SceneError(f"{path}:1: the {what} is empty. Begin with {beginning}.")
     return Node(path, root)
+
+
+def _content(path: Path, what: str) -> bytes:
+    note_file(path)
+    with path.open("rb") as file:
+        content = file.read(limits.FILE_BYTES + 1)
+    if len(content) > limits.FILE_BYTES:
+        advice = "Keep bulky data in a file that a field names"
+        raise SceneError(f"{path}: a {what} may be at most {limits.FILE_BYTES // 2**20} MiB. {advice}.")
+    return content
 
 
 def _printable(message: str) -> str:

@@ -20,9 +20,16 @@ OWN_PARTS = ("GameObject", "Transform")
 FORM = "Write Object/Component.field=value, or Object.position=[0, 1, 0]."
 
 
+class Override(str):
+    """As written for `--set`, but its paths start from `folder` and not from the working one."""
+
+    folder: Path
+
+
 def apply_override(text: str, scope: Scope) -> None:
-    # The file's parent is the working folder, which is where paths start from.
-    whole = Node(Path("--set"), yaml.ScalarNode("", text), f"--set {text!r}")
+    # Paths start from the folder of a node's file.
+    folder = text.folder if isinstance(text, Override) else Path()
+    whole = Node(folder / "--set", yaml.ScalarNode("", text), f"--set {text!r}")
     if not (parts := ASSIGNMENT.fullmatch(text)):
         raise whole.error(FORM)
     target, field = parts["target"], parts["field"]

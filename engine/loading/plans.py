@@ -109,9 +109,6 @@ class Planner:
         self._expansion.admit(nodes)
         return [self._object(_object_keys(node), scope, 1) for node in nodes]
 
-    def object(self, node: Node, scope: Scope) -> ObjectPlan:
-        return self.objects([node], scope)[0]
-
     def prefab(self, path: Path, outer: Scope | None, used_at: Node | None, depth: int = 1) -> ObjectPlan:
         file = self._expansion.prefab(path, used_at)
         keys, fallback = _given(file.root.keys_among(PREFAB_KEYS, "a prefab")), outer.classes if outer else None

@@ -18,7 +18,7 @@ from engine.loading.assets import is_texture_source
 from engine.loading.classes import Classes
 from engine.loading.plain_values import TRUTH
 from engine.loading.plans import VERSION
-from engine.loading.scene_file import DEFAULT_WINDOW, WINDOW_SIDE, SceneFile
+from engine.loading.scene_file import DEFAULT_WINDOW, WINDOW_SIDE, WINDOW_SWITCHES, SceneFile
 from engine.loading.scene_tests import CHANNEL_STEPS, FRAME_RATES, PICTURE_TOLERANCE, SEEDS, SHARES
 from engine.maths.color import Color
 from engine.maths.quaternion import Quaternion
@@ -42,6 +42,7 @@ def scene_schema(scene: SceneFile | None) -> Schema:
     components = {name: _component(kind) for name, kind in sorted(classes.items())}
     by_name = {"type": "object", "properties": components, "minProperties": 1, "maxProperties": 1}
     sides = {side: {**_value(Annotated[int, WINDOW_SIDE]), "default": size} for side, size in DEFAULT_WINDOW.items()}
+    sides |= {key: _described(_value(bool), meaning, False) for key, meaning in WINDOW_SWITCHES.items()}
     objects = _list({"$ref": "#/definitions/object"})
     object_keys = {
         "name": _described(TEXT, "What fields, Find and --set know it by."),

@@ -14,7 +14,8 @@ import pytest
 
 from engine.errors import GraphicsError, suggest
 from engine.graphics.device import device
-from engine.loading.scene_file import WINDOW_SIDE, Override, SceneFile
+from engine.loading.overrides import Override
+from engine.loading.scene_file import WINDOW_SIDE, SceneFile
 from engine.loading.scene_tests import FRAME_RATES, SEEDS
 from engine.maths.quaternion import Quaternion
 from engine.player import Settings

@@ -113,3 +113,14 @@ def test_check_finds_a_broken_font(write, run):
     write("font.ttf", "nonsense")
     code, _, errors = run(write("scene.yaml", "objects: [components: [TextMesh: {font: font.ttf}]]"), "--check")
     assert code == 1 and "font.ttf could not be read" in errors
+
+
+def test_check_does_not_pass_a_script_that_exits_on_import(probe, run):
+    code, _, errors = run(probe("raise SystemExit"), "--check")
+    assert code == 1
+    assert "sys.exit" in errors
+
+
+def test_a_log_survives_an_output_that_lacks_its_letters(probe, launch):
+    process = launch(probe("def Start(self): Debug.Log('山')"), "--headless", "--frames", 1, PYTHONIOENCODING="cp1252")
+    assert process.communicate(timeout=60) == ("\\u5c71\n", "")

@@ -136,8 +136,11 @@ def test_keys_clicks_a_drag_and_a_resize_reach_the_scene(drive):
     do("key --window 0 F11", "(160, 120, True)")
 
 
-def test_a_fixed_picture_is_letterboxed(drive, display):
-    do = drive("--record", "frames")
+@pytest.mark.parametrize(("switch", "flags"), [("highDpi", ["--record", "frames"]), ("fixedSize", [])])
+def test_a_fixed_picture_is_letterboxed(drive, display, switch, flags):
+    scene = Path("scene.yaml")
+    scene.write_text(scene.read_text().replace("window: {", f"window: {{{switch}: true, "))
+    do = drive(*flags)
     do("windowmove 0 0 windowsize 160 60 windowfocus --sync mousemove 45 5")
     deadline = time.monotonic() + 60
     while (row := np.asarray(ImageGrab.grab(xdisplay=display))[55, :, 0]).tolist() != [0] * 40 + [255] * 80 + [0] * 40:
