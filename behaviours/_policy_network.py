@@ -86,8 +86,6 @@ class PolicyNetwork:
             self._continuous, self._discrete = (name, None) if outputs[name] is DataType.Float else (None, name)
         self.worker = Worker(model, backend)
         self._fixed_batch = next(iter(self.ports.values())).fixed_batch
-        if not self._fixed_batch and self._memory and not self._keeps_memories_apart():
-            self._fixed_batch = 1
 
     def run(self, observations: Rows, masks: Rows | None, memories: Rows) -> tuple[Rows, Rows, Rows]:
         """Returns the continuous actions, the discrete ones or their scores, and the new memories."""
@@ -105,14 +103,6 @@ class PolicyNetwork:
         ]
         continuous, discrete, memories = (np.concatenate(parts)[:count] for parts in zip(*runs, strict=True))
         return continuous, discrete, memories
-
-    def _keeps_memories_apart(self) -> bool:
-        """Early ML-Agents files declare a batch axis that their LSTM lacks, and so return memory in another shape."""
-        self._schedule({name: np.ones((2, port.size)) for name, port in self.ports.items()}, 2)
-        return all(
-            self.worker.PeekOutput(old).DownloadToArray().shape == self.ports[new].batched(2)
-            for new, old in self._memory.items()
-        )
 
     def _schedule(self, feeds: dict[str, Rows], batch: int) -> None:
         with ExitStack() as tensors:

@@ -7,9 +7,10 @@ from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from traceback import FrameSummary
-from types import TracebackType
+from types import FrameType, TracebackType
 
 from engine.errors import UserError
+from engine.stock import is_stock_model_code
 
 SCRIPT_PACKAGES = "_scene_scripts_"
 """How the module name of every loaded script begins."""
@@ -32,7 +33,7 @@ class Failures:
         self, error: Exception, place: str, called: Callable[..., object] | None = None, *, knock_on: bool = False
     ) -> None:
         """`knock_on` marks a likely result of an earlier failure, which gets one line so as not to bury it."""
-        key = (type(error), _location(error, called))
+        key = (type(error), _location(error, called) or place)
         if key not in self._seen:
             self._seen.add(key)
             self.errors.append(error)
@@ -73,10 +74,14 @@ def _near_name(error: Exception) -> str:
 
 def _frames(error: Exception) -> list[tuple[str, FrameSummary]]:
     """Outermost first, each with the top-level package that it is in."""
-    names = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
-    return list(
-        zip((name.partition(".")[0] for name in names), traceback.extract_tb(error.__traceback__), strict=False)
-    )
+    packages = (_package_of(frame) for frame, _ in traceback.walk_tb(error.__traceback__))
+    return list(zip(packages, traceback.extract_tb(error.__traceback__), strict=False))
+
+
+def _package_of(frame: FrameType) -> str:
+    if is_stock_model_code(Path(frame.f_code.co_filename)):  # Whoever wrote only YAML has no use for its lines.
+        return "engine"
+    return str(frame.f_globals.get("__name__", "")).partition(".")[0]
 
 
 def traceback_to_show(error: Exception) -> TracebackType | None:
@@ -106,6 +111,7 @@ def _location(error: Exception, called: Callable[..., object] | None) -> str:
         return f"{error.filename}:{error.lineno}"
     if nearest := in_scripts[-1:] or not_ours[:1]:
         return f"{nearest[0].filename}:{nearest[0].lineno}"
-    if code := getattr(called, "__code__", None):  # The call itself failed, as it does with the wrong parameters.
+    code = getattr(called, "__code__", None)  # The call itself failed, as it does with the wrong parameters.
+    if code and not is_stock_model_code(Path(code.co_filename)):
         return f"{code.co_filename}:{code.co_firstlineno}"
     return ""

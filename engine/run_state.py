@@ -68,7 +68,7 @@ class RunState:
     frame_loop: FrameLoop | None = field(default=None, repr=False)
     """None outside a scene."""
     inference_seconds: defaultdict[str, float] | None = field(default=None, repr=False)
-    """While this is set, workers time their runs and add them here, under the line that made the worker."""
+    """While this is set, workers time their runs and add them here, by who made the worker."""
     thread_queues: dict[int, ThreadQueue] = field(default_factory=lambda: defaultdict(ThreadQueue), repr=False)
 
 

@@ -7,6 +7,13 @@ _HOME = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 
 STOCK_BEHAVIOURS = _HOME / "behaviours"
 DEFAULT_SCENE = "ink_wash"
+_NEURAL = (f"neural_{task}.py" for task in ("classifier", "detector", "effect", "mask"))
+_MODEL_CODE = ("_neural", "_policy_network.py", "agent.py", "agent_policy.py", *_NEURAL)
+
+
+def is_stock_model_code(file: Path) -> bool:
+    """Whether it is part of the behaviours that run a model. In a checkout, a user's scripts can lie beside them."""
+    return any(file.is_relative_to(STOCK_BEHAVIOURS / name) for name in _MODEL_CODE)
 
 
 def stock_scenes() -> dict[str, Path]:

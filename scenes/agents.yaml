@@ -1,6 +1,6 @@
 # Koi that circle a lure. One network steers them all, through the stock AgentPolicy.
 version: 1
-window: {width: 640, height: 360}
+window: {width: 640, height: 360, highDpi: true}
 scripts: [../behaviours/gallery, ../behaviours/scenery]
 objects:
   - name: Main Camera

@@ -1,6 +1,6 @@
 # Draw a digit with the mouse, and a small classifier reads it as you go.
 version: 1
-window: {width: 640, height: 360}
+window: {width: 640, height: 360, highDpi: true}
 scripts: [../behaviours/gallery]
 objects:
   - name: Main Camera

@@ -1,7 +1,7 @@
 # A model too heavy for one frame carves valleys in a hill, a slice of it each frame. The heights that it gives are
 # read back without waiting, and become the mesh.
 version: 1
-window: {width: 640, height: 360}
+window: {width: 640, height: 360, highDpi: true}
 scripts: [../behaviours/gallery]
 objects:
   - name: Morning Light

@@ -1,6 +1,6 @@
 # Particles on a strange attractor. Their step is a model written with Functional, and they are drawn from its output.
 version: 1
-window: {width: 640, height: 360}
+window: {width: 640, height: 360, highDpi: true}
 scripts: [../behaviours/gallery, ../behaviours/scenery]
 objects:
   - name: Particles

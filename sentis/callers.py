@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 import warnings
 from pathlib import Path
 from types import FrameType
@@ -21,6 +22,15 @@ def user_line() -> tuple[str, int]:
 def called_by_script() -> bool:
     """Whether that line is in one of a scene's scripts."""
     return str(_user_frame().f_globals.get("__name__")).startswith(SCRIPT_PACKAGES)
+
+
+def caller_name() -> str:
+    """The class of the behaviour behind a call, or else the user's file and line."""
+    for frame, _ in traceback.walk_stack(_user_frame()):
+        if "self" in frame.f_code.co_varnames and hasattr(kind := type(frame.f_locals.get("self")), "gameObject"):
+            return kind.__name__
+    file, line = user_line()
+    return f"{Path(file).name}:{line}"
 
 
 def _user_frame() -> FrameType:

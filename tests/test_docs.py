@@ -20,7 +20,8 @@ def test_the_operator_table_lists_the_registry():
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES)
 def test_examples_run(page, monkeypatch, tmp_path):
-    shutil.copytree(ROOT / "scenes", tmp_path / "scenes")  # Examples read the stock models, and may write files.
+    for folder in ("scenes", "docs/images"):  # Examples read these, and may write files.
+        shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     assert examples

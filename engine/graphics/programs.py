@@ -2,7 +2,7 @@
 
 import weakref
 from collections import deque
-from functools import cache
+from functools import lru_cache
 
 from engine.errors import GraphicsError
 from engine.graphics.device import device
@@ -61,7 +61,7 @@ def _delete_dead_programs() -> None:
         GL.glDeleteProgram(_dead_programs.popleft())
 
 
-@cache
+@lru_cache(1024)
 def cached_program(**sources: str) -> Program:
     return Program(**sources)
 

@@ -111,7 +111,7 @@ class Builder:
             is_set = self._apply(component, field, plan.fields.get(field), plan.name)
             if not is_set and hint and read and not has_value(component, field) and not _is_made_by_scripts(hint):
                 raise plan.name.error(
-                    f"{kind.__name__} needs {field!r}. Give it a value here, or a default in the class."
+                    f"{kind.__name__} needs {field!r}. Give it a value here or with --set, or a default in the class."
                 )
         if isinstance(component, Camera):
             try:

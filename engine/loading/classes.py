@@ -15,7 +15,7 @@ from engine.loading.importing import import_script, source_of
 from engine.objects.component import Component
 from engine.objects.spelling import as_identifier
 from engine.rendering.built_in import BUILT_IN
-from engine.stock import STOCK_BEHAVIOURS
+from engine.stock import STOCK_BEHAVIOURS, is_stock_model_code
 from engine.watched import note_file
 
 
@@ -112,7 +112,8 @@ class Classes:
         return min(homes, key=self._own.__getitem__).files_defining(name, with_base=True)
 
     def _search(self, name: str, node: Node) -> type[Component]:
-        match self._files_defining(name):
+        files = self._files_defining(name)
+        match [file for file in files if not is_stock_model_code(file)] or files:
             case [file]:
                 return _load(file, name, node)
             case [first, second, *_]:

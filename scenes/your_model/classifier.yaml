@@ -4,7 +4,7 @@
 #
 # Add `--webcam clip.mp4` to use a video or a picture, and `--record out.mp4` to keep the result. Or copy this file and
 # fill it in. docs/stock-behaviours.md explains every field.
-window: {width: 640, height: 480}
+window: {width: 640, height: 480, highDpi: true}
 objects:
   - name: Main Camera
     components:

@@ -162,6 +162,14 @@ class Layer:
         shape = (len(self.orders), 2, self.gates * self.size)
         return ir.full(shape, 0, self.x.dtype) if self.bias is None else self.bias.reshape(*shape)
 
+    def _start(self, state: Value, batch: int, way: int) -> Value:
+        ways = len(self.orders)
+        if ways == 1 and state.shape == (batch, 1, self.size):  # Early ML-Agents files put the batch first anyway.
+            return state[:, 0]
+        if state.rank != 3 or state.shape[self.layout] != ways:
+            raise ValueError(f"an initial state shaped {state.shape} does not hold {ways} direction(s)")
+        return state.along(self.layout, way)
+
     def run(
         self,
         cell: Cell,
@@ -180,7 +188,7 @@ class Layer:
             products = x.reshape(steps * batch, width) @ self.weights[way].transpose(1, 0) + input_bias[way]
             sequences.append(products.reshape(steps, batch, self.gates * self.size)[::order])
             for given in initial:
-                start = ir.constant(0, x.dtype) if given is None else given.along(self.layout, way)
+                start = ir.constant(0, x.dtype) if given is None else self._start(given, batch, way)
                 start = start if lengths is None else ir.where(lengths[:, None] > 0, start, 0)
                 state.append(start.broadcast_to((batch, self.size)))
         if lengths is not None:

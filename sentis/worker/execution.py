@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from pathlib import Path
 from time import perf_counter
 
 from engine import run_state
 from sentis.backends.copying import copy_of
-from sentis.callers import user_line
+from sentis.callers import caller_name
 from sentis.errors import TensorStateError
 from sentis.ops.graph import Graph
 from sentis.plan.backend import Backend
@@ -28,8 +27,7 @@ class Execution:
     def __init__(self, graph: Graph, backend: Backend) -> None:
         self._graph, self._runner = graph, Runner(backend)
         self._user_of_scratch: object = None
-        file, line = user_line()
-        self._label = f"{Path(file).name}:{line}"
+        self._label = caller_name()
 
     def run(self, inputs: Sequence[Data], outputs: Sequence[Cell]) -> RunReport:
         self._user_of_scratch = None

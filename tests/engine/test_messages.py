@@ -197,3 +197,12 @@ def test_shutdown_finishes_with_nowhere_to_print(probe, play, monkeypatch, capsy
     monkeypatch.setattr("sys.stderr.write", closed)
     player.Dispose()
     assert capsys.readouterr().out == "done\n"
+
+
+def test_a_stock_behaviour_refuses_a_field_with_no_traceback(write, run, pytestconfig):
+    model = pytestconfig.rootpath / "scenes/models/ink-wash.onnx"
+    effect = f"NeuralEffect: {{modelAsset: '{model}', backend: CPU, outputName: paint}}"
+    code, _, errors = run(write("scene.yaml", f"objects: [components: [Camera, {effect}]]"), "--size", "8x8")
+    assert code == 1
+    assert "painting" in errors
+    assert ".py" not in errors

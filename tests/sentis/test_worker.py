@@ -167,6 +167,8 @@ import sys, sentis
 for _ in range(2):
     worker = sentis.Worker(sentis.ModelLoader.Load(sys.argv[1]), sentis.BackendType.GPUCompute)
 with sentis.Tensor([[1.0, 2.0, 3.0]]) as x:
+    if worker.backendType is sentis.BackendType.GPUPixel:
+        sentis.ComputeTensorData.Pin(x)  # It reads a buffer without compute shaders too.
     print(worker.backendType, worker.Execute(x).PeekOutput().DownloadToArray())
 """
     command = [sys.executable, "-c", script, tmp_path / "m.onnx"]

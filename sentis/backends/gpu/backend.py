@@ -107,8 +107,9 @@ class GPUBackend:
 
     def _check_fit(self, value: Value, layout: Layout) -> None:
         limits = self._target.limits
-        if layout.medium == "buffer" and (needed := 4 * layout.buffer_words(value.shape)) > limits.storage_bytes:
-            problem = f"needs a buffer of {needed:,} bytes, and this device allows {limits.storage_bytes:,}"
+        most_bytes = limits.storage_bytes or 4 * limits.buffer_texels  # OpenGL 3.3 has only buffer textures.
+        if layout.medium == "buffer" and (needed := 4 * layout.buffer_words(value.shape)) > most_bytes:
+            problem = f"needs a buffer of {needed:,} bytes, and this device allows {most_bytes:,}"
         elif layout.medium == "texture" and (side := max(layout.texture_size(value.shape))) > limits.texture_size:
             problem = f"needs a texture {side} texels on a side, and this device allows {limits.texture_size}"
         else:

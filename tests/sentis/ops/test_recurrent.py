@@ -66,3 +66,11 @@ def test_an_empty_sequence_keeps_the_state():
 def test_bad_activations(activations, message):
     with pytest.raises(ModelError, match=message):
         run(*layer("GRU", 1, activations=activations), BackendType.CPU)
+
+
+def test_an_initial_state_with_the_batch_first_keeps_its_rows_apart_or_is_refused():
+    model, feed = layer("GRU", 2)
+    assert_close(run(model, feed | {"x5": feed["x5"].swapaxes(0, 1)}, BackendType.CPU), expected(model, feed))
+    model, feed = layer("GRU", 2, direction="bidirectional")
+    with pytest.raises(ModelError, match="2 direction"):
+        run(model, feed | {"x5": noise(BATCH, 1, SIZE)}, BackendType.CPU)
