@@ -98,7 +98,7 @@ def _read_test(name: Node, body: Node) -> SceneTest:
 
 def _read_frame(frame: Node) -> Iterator[Entry]:
     for key, node in frame.keys_among([*ACTIONS, *EXPECTATIONS], "a frame").items():
-        if node.is_empty:
+        if node.is_empty or not (node.is_text or node.raw.value):  # `log: []` would hold for any log.
             raise node.error(f"`{key}` is empty. Give it a value, or remove it.")
         if key in ACTIONS:
             yield node, Action(key, ACTIONS[key](node))

@@ -36,10 +36,10 @@ class SceneTestItem(pytest.Function):
     def __init__(self, *, test: SceneTest, backend: str | None, **arguments: Any) -> None:
         def run(_sentis_stage: Stage) -> None:
             load = _sentis_stage.load_scene
-            play(test, load(self.path, fps=test.fps, seed=test.seed, backend=backend, webcam=test.webcam))
+            play(test, load(self.path, fps=test.fps, seed=test.seed, webcam=test.webcam))
 
         super().__init__(callobj=run, **arguments)
-        self._line = test.name.line
+        self._line, self._scene_backend = test.name.line, backend
         if backend:
             self.add_marker("all_backends")
 

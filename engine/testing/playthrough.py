@@ -23,7 +23,7 @@ class Playthrough:
         self.observer = run_state.Observer()
         self.frames = 0
         self.is_open = True
-        self._has_failed = False
+        self._has_failed = self._is_exit_known = False
         with hiding_our_frames(), ExitStack() as stack:
             stack.enter_context(isolated_scene(webcam))
             run_state.observer = self.observer
@@ -36,7 +36,7 @@ class Playthrough:
     def step(self) -> None:
         if self._has_failed:
             raise SceneFailure(f"The scene stopped with an exception in frame {self.frames}. Load it again.")
-        if (code := self.player.world.exit_code) is not None:
+        if (code := self.exit_code()) is not None:
             raise SceneFailure(f"The scene quit in frame {self.frames} with exit code {code}, so it has no next frame.")
         self.frames += 1
         self._has_failed = True  # Until the frame has come through.
@@ -44,6 +44,16 @@ class Playthrough:
             self._as_scene(self.player.step)
         self._raise_failures(f"Frame {self.frames}")
         self._has_failed = False
+
+    def exit_code(self) -> int | None:
+        """A test that has asked for it answers for it."""
+        self._is_exit_known = self.player.world.exit_code is not None
+        return self.player.world.exit_code
+
+    def raise_unnoticed_exit(self) -> None:
+        if not (self._is_exit_known or self._has_failed) and (code := self.player.world.exit_code):
+            advice = "If it should, assert scene.exitCode in a Python test."
+            raise SceneFailure(f"The scene quit in frame {self.frames} with exit code {code}. {advice}")
 
     def close(self, *, checked: bool = True) -> None:
         """After a failure, leaks and further exceptions are only its echo."""

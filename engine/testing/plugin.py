@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 BACKENDS = ("CPU", "GPUCompute", "GPUPixel")
 UPDATE_FLAG = "--update-scene-goldens"
-SIGNS_OF_SCENE_TESTS = (rb"""^["']?tests["']? *:""", rb"""^["']?objects["']? *:""", rb"\b(frames|components)\b")
+SCENE_TEST_KEYS = (rb"objects", rb"(?i:tests?)")  # A near miss is collected, so as to be refused by name.
 
 _STAGE = pytest.StashKey["Stage"]()
 __tracebackhide__ = True
@@ -61,12 +61,16 @@ def _sentis_stage(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempP
     from engine.testing.isolation import isolated_test
     from engine.testing.stage import Stage
 
+    backend = getattr(request, "param", getattr(request.node, "_scene_backend", None))
+    if backend is None and request.node.get_closest_marker("all_backends"):
+        advice = "Make load_scene an argument of a pytest test or of its fixtures, and put the marker on that test."
+        pytest.fail(f"all_backends cannot run this test on each backend. {advice}", pytrace=False)
     goldens = Goldens(request, tmp_path_factory)
     with isolated_test():
-        stage = request.node.stash[_STAGE] = Stage(request.path, getattr(request, "param", None), goldens)
+        stage = request.node.stash[_STAGE] = Stage(request.path, backend, goldens)
         yield stage
         del request.node.stash[_STAGE]
-        stage.clear()
+        stage.shut_down(checked=False)
 
 
 def _has_scene_tests(path: Path) -> bool:
@@ -75,4 +79,9 @@ def _has_scene_tests(path: Path) -> bool:
         text = path.read_bytes().replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")  # UTF-16, and byte order marks.
     except OSError:
         return False
-    return all(re.search(sign, text, re.MULTILINE) for sign in SIGNS_OF_SCENE_TESTS)
+    text = text.replace(b"\r", b"\n")
+    first = re.search(rb"^( *)([^\s#%-])", text, re.MULTILINE)
+    if not (first and re.search(rb"\b(frames|components)\b", text)):
+        return False
+    before_key = rb"[{,]\s*" if first[2] == b"{" else b"^" + first[1]  # As in JSON, or level with the first key.
+    return all(re.search(rb"""%b["']?%b["']? *:""" % (before_key, key), text, re.MULTILINE) for key in SCENE_TEST_KEYS)

@@ -44,8 +44,8 @@ class Scene:
 
     @property
     def exitCode(self) -> int | None:
-        """None until a script has called Application.Quit."""
-        return self._playthrough.player.world.exit_code
+        """None until a script has called Application.Quit. A code other than 0 fails a test that never reads it."""
+        return self._playthrough.exit_code()
 
     def Step(self, frames: int = 1) -> None:
         """Plays frames on the fixed clock, and raises the exception of any script."""

@@ -35,7 +35,8 @@ class Stage:
     def __init__(self, test_file: Path, backend: str | None, goldens: Goldens) -> None:
         self._test_file, self._folder = test_file, test_file.parent
         self._backend, self._goldens = backend, goldens
-        self._playing: Playthrough | None = None
+        self._playthroughs: list[Playthrough] = []
+        """Those that quit with an error, and last the latest."""
 
     def load_scene(
         self,
@@ -55,26 +56,25 @@ class Stage:
         check_number("seed", seed, Integral, SEEDS)
         settings = Settings(_checked_size(size), fps, int(seed), _available(backend or self._backend))
         self.shut_down()
+        self._playthroughs = [each for each in self._playthroughs if each.player.world.exit_code]
         with hiding_our_frames():
             file = self._read(scene, [self._override(*each) for each in (overrides or {}).items()])
-        self._playing = Playthrough(file, settings, None if webcam is None else self._folder / webcam)
-        return Scene(self._playing, self._folder, settings.backend, self._goldens)
+        self._playthroughs.append(Playthrough(file, settings, None if webcam is None else self._folder / webcam))
+        return Scene(self._playthroughs[-1], self._folder, settings.backend, self._goldens)
 
-    def shut_down(self) -> None:
-        if self._playing:
-            self._playing.close()
+    def shut_down(self, *, checked: bool = True) -> None:
+        if self._playthroughs:
+            self._playthroughs[-1].close(checked=checked)
 
     def finish(self) -> None:
         """For a test that has passed so far."""
         try:
             self.shut_down()
+            for playthrough in self._playthroughs:
+                playthrough.raise_unnoticed_exit()
         except SceneFailure as failure:
             __tracebackhide__ = False  # Or pytest would add that it has hidden every frame.
             raise pytest.fail.Exception(str(failure), pytrace=False) from None
-
-    def clear(self) -> None:
-        if self._playing:
-            self._playing.close(checked=False)
 
     def _read(self, scene: str | PathLike[str], overrides: list[Override]) -> SceneFile:
         if isinstance(scene, str) and INLINE_YAML.search(scene):

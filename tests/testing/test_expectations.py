@@ -90,6 +90,8 @@ def test_what_does_not_hold_has_its_file_and_line(check, frame, message):
         ("0: {log: a}", "a number of 1 or more"),
         ("1: {lgo: a}", "Did you mean 'log'?"),
         ("1: {log: }", "`log` is empty"),
+        ("1: {log: []}", "`log` is empty"),
+        ("1: {fields: {}}", "`fields` is empty"),
         ("1: {press: spcae}", "Did you mean 'space'?"),
         ("1: {fields: {count: 1}}", "Object/Component.field"),
         ("1: {fields: {A.b: {tolerance: 1}}}", "needs `value`"),

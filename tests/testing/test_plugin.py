@@ -98,6 +98,48 @@ def test_failures_at_shutdown_are_failures_and_tests_leave_nothing_behind(pytest
     assert not OUR_FRAMES.search(result.stdout.str())
 
 
+def test_what_would_pass_unchecked_fails(pytester, run_pytest):
+    pytester.makepyfile(
+        scripts="""
+            import sys, engine
+            class Quitter(engine.MonoBehaviour):
+                def Start(self): sys.exit("no model")
+        """,
+        test_it="""
+            import pytest
+            QUITS = "objects: [components: [Quitter]]"
+
+            def test_unnoticed(load_scene):
+                (scene := load_scene(QUITS)).Step(0)
+                assert scene.exitCode is None
+                scene.Step()
+                load_scene("objects: []")
+
+            def test_noticed(load_scene):
+                (scene := load_scene(QUITS)).Step()
+                scene.Dispose()
+                assert scene.exitCode == 1
+
+            @pytest.mark.all_backends
+            def test_too_late_for_the_marker(request): request.getfixturevalue("load_scene")
+        """,
+    )
+    tests = "{it: {frames: {1: {exists: Nobody}}}}"
+    pytester.makefile(
+        ".yaml",
+        indented=f"# Pasted\n  objects: []\n  tests: {tests}",
+        old_mac=f"objects: []\rtests: {tests}",
+        as_json=f'{{"objects": [], "tests": {tests}}}',
+        misspelt=f"objects: []\ntest: {tests}",
+        another_tools="components:\n  objects: []\n  tests: []",
+    )
+    result = run_pytest("--continue-on-collection-errors")
+    result.assert_outcomes(passed=1, failed=5, errors=1)
+    result.stdout.fnmatch_lines_random(
+        ["*quit in frame 1 with exit code 1*", "*all_backends cannot run*", "*misspelt.yaml:2: *Did you mean 'tests'?"]
+    )
+
+
 @pytest.mark.exhaustive
 def test_an_update_under_xdist_shows_where_backends_disagree(pytester, run_pytest):
     pytester.makepyfile("""
