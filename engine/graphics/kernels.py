@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from engine.graphics.buffers import Buffer
 from engine.graphics.gl import GL
+from engine.graphics.layers import Layers
 from engine.graphics.programs import Program, draw_full_screen
 from engine.graphics.surface import Surface
 
@@ -28,8 +29,9 @@ class KernelCall:
     def sample_buffer(self, unit: int, buffer: Buffer, texel_format: str) -> None:
         self._targets[unit], self._textures[unit] = GL.GL_TEXTURE_BUFFER, buffer.view(texel_format)
 
-    def sample_surface(self, unit: int, surface: Surface) -> None:
-        self._targets[unit], self._textures[unit] = GL.GL_TEXTURE_2D, surface.handle.name
+    def sample_surface(self, unit: int, surface: Surface | Layers) -> None:
+        self._targets[unit] = GL.GL_TEXTURE_2D_ARRAY if isinstance(surface, Layers) else GL.GL_TEXTURE_2D
+        self._textures[unit] = surface.handle.name
 
     def bind_block(self, binding: int, buffer: Buffer) -> None:
         self._blocks[binding] = buffer.handle.name
@@ -81,7 +83,7 @@ class Dispatch(KernelCall):
 
 
 class Draw(KernelCall):
-    target: Surface
+    target: Surface | Layers
     region = (0, 0, 0, 0)
 
     def run(self) -> None:

@@ -23,6 +23,8 @@ class Layout:
 
     medium: Literal["host", "buffer", "texture", "picture"]
     axis: int | None = None
+    tile: Shape = ()
+    """Only inside a GPUPixel plan: the texels of each box of these sides lie at one place in successive layers."""
 
     def texel_shape(self, shape: Shape) -> Shape:
         return shape if self.axis is None else replaced(shape, self.axis, blocks(shape[self.axis]))
@@ -33,14 +35,21 @@ class Layout:
             return len(shape) - 1
         return self.axis
 
+    def tile_counts(self, shape: Shape) -> Shape:
+        texels = self.texel_shape(shape)
+        return tuple(-(-size // side) for size, side in zip(texels, self.tile, strict=True)) if self.tile else texels
+
     def texel_count(self, shape: Shape) -> int:
-        return math.prod(self.texel_shape(shape))
+        """In one layer."""
+        return math.prod(self.tile_counts(shape))
 
     def buffer_words(self, shape: Shape) -> int:
         return self.texel_count(shape) * (1 if self.axis is None else 4)
 
     def width_shift(self, shape: Shape) -> int:
-        return self.texel_count(shape).bit_length() // 2
+        bits = self.texel_count(shape).bit_length()
+        # Layers are made wide and low: drivers share out a draw by squares, and few widths let them share memory.
+        return max(bits // 2, min(bits - 4, 8) if self.tile else 0)
 
     def texture_size(self, shape: Shape) -> tuple[int, int]:
         width = 1 << self.width_shift(shape)

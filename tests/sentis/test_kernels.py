@@ -21,8 +21,7 @@ TILINGS = {
 @pytest.fixture(
     params=[
         (BackendType.CPU, "untiled"),
-        (BackendType.GPUPixel, "untiled"),
-        *((BackendType.GPUCompute, name) for name in TILINGS),
+        *((backend, name) for backend in (BackendType.GPUCompute, BackendType.GPUPixel) for name in TILINGS),
     ],
     ids=lambda pair: f"{pair[0]}-{pair[1]}",
 )

@@ -1,26 +1,32 @@
 """Turns traced values into GPU calls: lower, block, fuse, assign memory, generate."""
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Literal
 from weakref import WeakKeyDictionary
 
 from engine.graphics.device import device
+from engine.graphics.layers import Layers
 from sentis.backends.gpu import tuning
 from sentis.backends.gpu.blocking import Blocking
 from sentis.backends.gpu.compute import ComputeShader
-from sentis.backends.gpu.executable import GPUExecutable
+from sentis.backends.gpu.executable import Bindable, GPUExecutable
 from sentis.backends.gpu.loads import device_words
 from sentis.backends.gpu.lower import lower
 from sentis.backends.gpu.pixel import PixelShader
-from sentis.backends.gpu.shader import Target
+from sentis.backends.gpu.primitives import PackedConv, PaddedMatMul
+from sentis.backends.gpu.shader import Shader, Target
+from sentis.backends.gpu.tuning import Tuning
 from sentis.errors import ModelError
 from sentis.ir.dtypes import Shape, word_type
-from sentis.ir.value import Value
-from sentis.plan.fuse import fuse
+from sentis.ir.value import Value, walk
+from sentis.plan.fuse import fuse, is_elementwise
 from sentis.plan.memory import FreeRegisters, Register, assign_registers
-from sentis.plan.rewrite import in_order, stored
+from sentis.plan.rewrite import in_order, is_computed, stored
 from sentis.storage.layout import PICTURE, ROW_MAJOR_BUFFER, Layout, default_axis
-from sentis.storage.memory import BufferMemory, Data, Memory, TextureMemory
+from sentis.storage.memory import BufferMemory, Data, Memory, TextureMemory, texture_format
+
+WRAPPERS: dict[str, type[Shader]] = {"buffer": ComputeShader, "texture": PixelShader, "picture": PixelShader}
 
 
 class GPUBackend:
@@ -31,7 +37,7 @@ class GPUBackend:
         self._target = Target(medium, gpu.limits, tuning.SOFTWARE if gpu.is_software else tuning.HARDWARE)
         # Both live for as long as some plan of this worker uses them.
         self._weights: WeakKeyDictionary[Value, dict[Layout, Memory]] = WeakKeyDictionary()
-        self._scratch: WeakKeyDictionary[Memory, Register] = WeakKeyDictionary()
+        self._scratch: WeakKeyDictionary[Bindable, Register] = WeakKeyDictionary()
 
     def reading_layout(self, layout: Layout, shape: Shape) -> Layout:
         if layout.medium != "host":
@@ -45,32 +51,37 @@ class GPUBackend:
         self, inputs: Mapping[Value, Layout], outputs: Sequence[Value], *, as_picture: bool = False
     ) -> GPUExecutable:
         target, blocking, most_reads = self._target, Blocking(inputs), self._most_reads(outputs)
-        results = blocking.with_copies(lower(outputs, target.tuning, most_reads))
+        values = blocking.with_copies(lower(outputs, target.tuning, most_reads))
+        if target.medium == "texture":
+            # An output is written a texel at a time, so it is quicker to compute a heavy one in tiles and copy it.
+            heavy = _heavy_outputs(values, target.tuning)
+            values = [stored(value, blocking.axis(value)) if value in heavy else value for value in values]
         results = [
             stored(value, PICTURE.axis if as_picture else blocking.axis(value), place)
-            for place, value in enumerate(results)
+            for place, value in enumerate(values)
         ]
         axes = blocking.axes(results)
         kernels = fuse(results, axes, most_reads)
         layouts = {**inputs, **{kernel.root: Layout(target.medium, axes[kernel.root]) for kernel in kernels}}
         if as_picture or target.medium == "buffer":
             layouts |= dict.fromkeys(results, PICTURE if as_picture else ROW_MAJOR_BUFFER)
+        leased = set(results)
+        shaders = [WRAPPERS[layouts[kernel.root].medium](kernel, layouts, axes, target) for kernel in kernels]
+        layouts |= {shader.root: shader.scratch_layout() for shader in shaders if shader.root not in leased}
         read = list(dict.fromkeys(value for kernel in kernels for value in kernel.reads if value in inputs))
         for value in (*(kernel.root for kernel in kernels), *read):
             self._check_fit(value, layouts[value])
-        leased = set(results)
         registers = assign_registers(kernels, lambda root: None if root in leased else _demand(root, layouts[root]))
         scratch = self._scratch_for(set(registers.values()))
 
-        def memory_of(value: Value, layout: Layout) -> Memory | None:
+        def memory_of(value: Value, layout: Layout) -> Bindable | None:
             if value in layouts:
                 return scratch[registers[value]] if value in registers else None
             return self._weight(value, layout)
 
         executable = GPUExecutable(read, results, [layouts.get(value, Layout(target.medium)) for value in results])
-        for kernel in kernels:
-            wrapper = ComputeShader if layouts[kernel.root].medium == "buffer" else PixelShader
-            executable.add(kernel, wrapper(kernel, layouts, axes, target), memory_of)
+        for kernel, shader in zip(kernels, shaders, strict=True):
+            executable.add(kernel, shader, memory_of)
         return executable
 
     def finish(self) -> None:
@@ -93,7 +104,7 @@ class GPUBackend:
             copies[layout] = data.memory
         return copies[layout]
 
-    def _scratch_for(self, registers: set[Register]) -> dict[Register, Memory]:
+    def _scratch_for(self, registers: set[Register]) -> dict[Register, Bindable]:
         """A worker's plans never run at once, so they share memory wherever it is large enough."""
         memories = {register: memory for memory, register in self._scratch.items()}
         spare, chosen = FreeRegisters(), {}
@@ -118,16 +129,29 @@ class GPUBackend:
         raise ModelError(f"A tensor shaped {value.shape}{where} {problem}. Use a smaller input, or another backend.")
 
 
+def _heavy_outputs(outputs: Sequence[Value], tuning: Tuning) -> set[Value]:
+    """Those that a large product or convolution would write, directly or through maps."""
+
+    def is_heavy(value: Value) -> bool:
+        if not (is_computed(value) and isinstance(value.primitive, PackedConv | PaddedMatMul)):
+            return False
+        return value.size * value.operands[1].shape[-2] >= tuning.least_tiled_cost
+
+    return {x for x in outputs if any(map(is_heavy, walk([x], lambda value: not is_elementwise(value))))}
+
+
 def _demand(value: Value, layout: Layout) -> tuple[Hashable, int]:
     if layout.medium == "buffer":
         return None, layout.buffer_words(value.shape)
     width, height = layout.texture_size(value.shape)
-    return (width, word_type(value.dtype)), height
+    return (width, word_type(value.dtype), math.prod(layout.tile)), height
 
 
-def _allocate(register: Register) -> Memory:
+def _allocate(register: Register) -> Bindable:
     if register.kind is None:
         return BufferMemory(register.size)
     assert isinstance(register.kind, tuple)
-    width, word = register.kind
+    width, word, layers = register.kind
+    if layers > 1:
+        return Layers(width, register.size, layers, texture_format(word).value)
     return TextureMemory.pooled(width, register.size, word)

@@ -5,8 +5,11 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TypeAlias
 
 from engine.graphics.kernels import Dispatch, Draw, KernelCall, flush, publish_dispatches
+from engine.graphics.layers import Layers
+from engine.graphics.surface import Surface
 from sentis.backends.gpu.shader import Shader
 from sentis.ir.value import Value, walk
 from sentis.plan.fuse import Kernel
@@ -14,6 +17,8 @@ from sentis.plan.rewrite import is_computed, is_weight
 from sentis.plan.work import RunParts, Work, kind_of, nodes_of
 from sentis.storage.layout import Layout
 from sentis.storage.memory import BufferMemory, Data, Memory, TextureMemory
+
+Bindable: TypeAlias = Memory | Layers
 
 
 @dataclass
@@ -25,14 +30,14 @@ class GPUExecutable:
     _steps: list[Callable[[], None]] = field(default_factory=list)
     _kernels: list[tuple[Kernel, int, Sequence[KernelCall]]] = field(default_factory=list)
     """Each with its cost and its calls."""
-    _slots: list[tuple[Value, Callable[[Memory], None]]] = field(default_factory=list)
-    _prebound: list[tuple[Value, Memory]] = field(default_factory=list)
+    _slots: list[tuple[Value, Callable[[Bindable], None]]] = field(default_factory=list)
+    _prebound: list[tuple[Value, Bindable]] = field(default_factory=list)
     """Keeps weights in the worker's cache, and intermediates out of the pool."""
     _read: set[Hashable] = field(default_factory=set)
     _written: set[Hashable] = field(default_factory=set)
     """What dispatches have touched since the last barrier."""
 
-    def add(self, kernel: Kernel, shader: Shader, memory_of: Callable[[Value, Layout], Memory | None]) -> None:
+    def add(self, kernel: Kernel, shader: Shader, memory_of: Callable[[Value, Layout], Bindable | None]) -> None:
         """`memory_of` gives None for an input or an output."""
         calls, sampled, blocks = shader.calls(), shader.loads.sampled, shader.loads.blocks
         for call in calls:
@@ -110,22 +115,25 @@ def _run_parts(calls: Sequence[KernelCall], parts: range) -> int:
     return made
 
 
-def _sample(call: KernelCall, unit: int, texel_format: str, memory: Memory) -> None:
-    if isinstance(memory, TextureMemory):
-        call.sample_surface(unit, memory.surface)
-    else:
-        assert isinstance(memory, BufferMemory)
+def _sample(call: KernelCall, unit: int, texel_format: str, memory: Bindable) -> None:
+    if isinstance(memory, BufferMemory):
         call.sample_buffer(unit, memory.buffer, texel_format)
+    else:
+        call.sample_surface(unit, _texture(memory))
 
 
-def _bind_block(call: KernelCall, binding: int, memory: Memory) -> None:
+def _bind_block(call: KernelCall, binding: int, memory: Bindable) -> None:
     assert isinstance(memory, BufferMemory)
     call.bind_block(binding, memory.buffer)
 
 
-def _write_to(call: KernelCall, binding: int, memory: Memory) -> None:
+def _write_to(call: KernelCall, binding: int, memory: Bindable) -> None:
     if isinstance(call, Draw):
-        assert isinstance(memory, TextureMemory)
-        call.target = memory.surface
+        call.target = _texture(memory)
     else:
         _bind_block(call, binding, memory)
+
+
+def _texture(memory: Bindable) -> Surface | Layers:
+    assert isinstance(memory, TextureMemory | Layers)
+    return memory.surface if isinstance(memory, TextureMemory) else memory

@@ -1,5 +1,6 @@
 """Loads from memory. Every address is clamped, so no index can read outside its buffer."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -9,7 +10,7 @@ import numpy as np
 from engine.graphics.device import Limits
 from sentis.backends.gpu.code import Code, Index, Point, with_index
 from sentis.backends.gpu.functions import scalar_type, vector_type
-from sentis.ir.dtypes import INT32, Array
+from sentis.ir.dtypes import INT32, Array, Shape
 from sentis.ir.value import Value
 from sentis.storage.layout import Layout
 
@@ -50,6 +51,7 @@ class Loads:
         lines = []
         for unit, source in enumerate(self.sampled):
             sampler = "samplerBuffer" if source.layout.medium == "buffer" else "sampler2D"
+            sampler += "Array" if source.layout.tile else ""
             lines.append(f"uniform highp {'' if source.value.is_float else 'i'}{sampler} t{unit};")
         for binding, source in enumerate(self.blocks):
             element = (scalar_type if source.lanes == 1 else vector_type)(source.value.dtype)
@@ -67,20 +69,20 @@ class Loads:
         layout = self._layouts.get(value) or Layout(self._medium, in_blocks[0] if in_blocks else None)
         axis = layout.block_axis(value.shape) if value.rank - 1 in in_blocks else layout.axis
         if axis is None:
-            position = code.text(code.ravel(point, value.shape))
             if layout.medium == "buffer":
-                return self._from_buffer(Source(value, layout, 1), position)
-            return f"{self._from_texture(Source(value, layout, 4), position)}.x"
+                return self._from_buffer(Source(value, layout, 1), code.text(code.ravel(point, value.shape)))
+            return f"{self._from_texture(Source(value, layout, 4), point)}.x"
         block, lane = self._split(point[axis] if value.shape[axis] > 1 else Index())
         point = with_index(point, axis, block)
         if layout.medium == "picture":
             texel = self._from_picture(Source(value, layout, 4), point)
+        elif layout.medium == "texture":
+            texel = self._from_texture(Source(value, layout, 4), point)
         else:
             position = code.text(code.ravel(point, Layout(layout.medium, axis).texel_shape(value.shape)))
-            if layout.medium == "buffer" and isinstance(lane, str):
+            if isinstance(lane, str):
                 return self._from_buffer(Source(value, layout, 1), code.let("int", f"4 * {position} + {lane}"))
-            load = self._from_buffer if layout.medium == "buffer" else self._from_texture
-            texel = load(Source(value, layout, 4), position)
+            texel = self._from_buffer(Source(value, layout, 4), position)
         return (
             f"{texel}.{'xyzw'[lane]}"
             if isinstance(lane, int)
@@ -105,12 +107,25 @@ class Loads:
         fetch = f"texelFetch(t{_slot(self.sampled, source)}, {position})"
         return self._code.let(glsl_type, fetch + (".x" if source.lanes == 1 else ""))
 
-    def _from_texture(self, source: Source, position: str) -> str:
+    def _from_texture(self, source: Source, point: Point) -> str:
         code, shape = self._code, source.value.shape
+        point, layer = self._tile_and_layer(point, source.layout.tile) if source.layout.tile else (point, "")
+        position = code.text(code.ravel(point, source.layout.tile_counts(shape)))
         position = self._clamped(position, source, source.layout.texel_count(shape))
         shift = source.layout.width_shift(shape)
         mask, rows = code.number((source, "mask"), (1 << shift) - 1), code.number((source, "shift"), shift)
-        return self._texel(source, f"ivec2({position} & {mask}, {position} >> {rows})")
+        place = f"{position} & {mask}, {position} >> {rows}"
+        return self._texel(source, f"ivec3({place}, {layer})" if layer else f"ivec2({place})")
+
+    def _tile_and_layer(self, point: Point, tile: Shape) -> tuple[Point, str]:
+        """A remainder is never out of range, so the layer needs no clamping."""
+        code, tiles, layers = self._code, list(point), []
+        for axis, side in enumerate(tile):
+            if side > 1:
+                at = code.text(point[axis])
+                tiles[axis] = Index(code.let("int", f"int(uint({at}) / {side}u)"))
+                layers.append(code.product(code.let("int", f"int(uint({at}) % {side}u)"), math.prod(tile[axis + 1 :])))
+        return tuple(tiles), code.total(layers)
 
     def _from_picture(self, source: Source, point: Point) -> str:
         y, x = (self._clamped(self._code.text(point[a]), (source, a), source.value.shape[a]) for a in (0, 1))

@@ -1,28 +1,43 @@
-"""Wraps a kernel as a fragment shader: each fragment computes one texel."""
+"""Wraps a kernel as a fragment shader: each fragment computes one texel, or one in each layer of its target."""
+
+import math
+from dataclasses import replace
 
 from engine.graphics.kernels import Draw
+from engine.graphics.layers import MOST_LAYERS
 from engine.graphics.programs import full_screen_program
 from sentis.backends.gpu.code import ZERO, Index, Point
 from sentis.backends.gpu.functions import vector_type
 from sentis.backends.gpu.shader import Shader
+from sentis.storage.layout import Layout
 
 
 class PixelShader(Shader):
+    def scratch_layout(self) -> Layout:
+        tile = list(self.best_tile())
+        while math.prod(tile) > MOST_LAYERS:
+            longest = tile.index(max(tile))
+            tile[longest] //= 2
+        return replace(self.layout, tile=tuple(tile)) if math.prod(tile) > 1 else self.layout
+
     def calls(self) -> list[Draw]:
         code, shape = self.code, self.root.shape
         x, y = (code.let("int", f"int(gl_FragCoord.{axis})") for axis in "xy")
-        point: Point
+        points: list[Point]
         if self.layout.medium == "picture":
-            (height, width, _), point = shape, (Index(y), Index(x), ZERO)
+            (height, width, _), points = shape, [(Index(y), Index(x), ZERO)]
         else:
             width, height = self.layout.texture_size(shape)
-            point = code.unravel(Index(code.let("int", f"{y} * {code.number('width', width)} + {x}")), self.grid)
-        code.do(f"result = {self.texel(point, self.lanes_at([point])[0])};")
+            fragment = code.let("int", f"{y} * {code.number('width', width)} + {x}")
+            points = self.tile_points(fragment, self.layout.tile or (1,) * len(shape), range(len(shape)))
+        outputs = []
+        for layer, (point, lanes) in enumerate(zip(points, self.lanes_at(points), strict=True)):
+            code.do(f"result{layer} = {self.texel(point, lanes)};")
+            outputs.append(f"layout(location = {layer}) out {vector_type(self.root.dtype)} result{layer};")
 
         # Only a machine with compute shaders has tensors in storage buffers to read.
-        version = 430 if self.loads.blocks else 330
-        program = full_screen_program(self.source(version, [f"out {vector_type(self.root.dtype)} result;"]))
-        rows, calls = max(1, self.points_per_call() // width), []
+        program = full_screen_program(self.source(430 if self.loads.blocks else 330, outputs))
+        rows, calls = max(1, self.points_per_call() // len(points) // width), []
         for bottom in range(0, height, rows):
             calls.append(Draw(program, code.numbers, len(self.loads.sampled), len(self.loads.blocks)))
             calls[-1].region = (0, bottom, width, min(rows, height - bottom))

@@ -1,5 +1,7 @@
 """What the compute and the pixel wrapper share: a kernel's reader and body, and the lanes that it stores."""
 
+import itertools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -7,11 +9,12 @@ from typing import Literal
 from engine.graphics.device import Limits
 from engine.graphics.kernels import KernelCall
 from sentis.backends.gpu.bodies import BODIES
-from sentis.backends.gpu.code import Code, Point, in_lane
+from sentis.backends.gpu.code import Code, Index, Point, in_lane
 from sentis.backends.gpu.functions import definitions_for, scalar_type, vector_type
 from sentis.backends.gpu.loads import Loads
 from sentis.backends.gpu.reader import Reader
 from sentis.backends.gpu.tuning import Tuning
+from sentis.ir.dtypes import Shape
 from sentis.ir.value import Value
 from sentis.plan.fuse import Kernel
 from sentis.storage.layout import Layout
@@ -32,7 +35,7 @@ class Shader:
     def __init__(
         self, kernel: Kernel, layouts: Mapping[Value, Layout], axes: Mapping[Value, int | None], target: Target
     ) -> None:
-        self.root, self.layout, self.axis, self.target = kernel.root, layouts[kernel.root], axes[kernel.root], target
+        self.root, self.axis, self.target, self._layouts = kernel.root, axes[kernel.root], target, layouts
         self.code = Code()
         self.loads = Loads(self.code, layouts, target.medium, target.limits)
         self.reader = Reader(self.code, self.loads, set(kernel.reads))
@@ -40,6 +43,14 @@ class Shader:
         self.body = None if anchor is None else BODIES[type(anchor.primitive)](anchor, self.reader, axes)
         self.grid = Layout(target.medium, self.axis).texel_shape(self.root.shape)
         """The points to compute: blocks along the blocked axis, elements along the others."""
+
+    @property
+    def layout(self) -> Layout:
+        return self._layouts[self.root]
+
+    def scratch_layout(self) -> Layout:
+        """How it would store its root if only other kernels read that."""
+        return self.layout
 
     def calls(self) -> Sequence[KernelCall]:
         raise NotImplementedError
@@ -49,6 +60,24 @@ class Shader:
 
     def points_per_call(self) -> int:
         return int(self.target.tuning.call_cost / self.point_cost())
+
+    def best_tile(self) -> Shape:
+        """How many points along each axis one invocation should compute."""
+        tuning, sides = self.target.tuning, {}
+        if math.prod(self.grid) * self.point_cost() >= tuning.least_tiled_cost:
+            # Even with no body, several points share the cost of starting an invocation and of finding its place.
+            long_axes = [axis for axis, size in enumerate(self.grid) if size >= 16]
+            sides = self.body.tile(tuning) if self.body else dict.fromkeys(long_axes[-1:], tuning.elementwise_points)
+        return tuple(sides.get(axis, 1) for axis in range(self.root.rank))
+
+    def tile_points(self, invocation: str, tile: Shape, order: Sequence[int]) -> list[Point]:
+        """Invocations count through the tiles with the axes in `order`, from slowest to fastest."""
+        found = self.code.unravel(Index(invocation), [-(-self.grid[axis] // tile[axis]) for axis in order])
+        corner = [found[order.index(axis)] for axis in range(self.root.rank)]
+        corner = [
+            at if side == 1 else Index(self.code.product(at.base, side)) for at, side in zip(corner, tile, strict=True)
+        ]
+        return [tuple(map(Index.plus, corner, offsets)) for offsets in itertools.product(*map(range, tile))]
 
     def lanes_at(self, points: Sequence[Point]) -> list[list[str]]:
         """For each point, the root's elements. An axis shorter than four has fewer."""

@@ -1,0 +1,31 @@
+"""A stack of equal textures, all of which one draw fills."""
+
+import numpy as np
+
+from engine.graphics.device import Handle, device
+from engine.graphics.gl import GL
+from engine.graphics.surface import PixelFormat
+
+MOST_LAYERS = 8
+"""OpenGL 3.3 guarantees this many draw buffers."""
+
+
+class Layers:
+    """A shader writes layer n through its output at location n, and reads them all as a sampler2DArray."""
+
+    def __init__(self, width: int, height: int, count: int, pixel_format: PixelFormat) -> None:
+        self.handle, self._framebuffer = Handle("Textures"), Handle("Framebuffers")
+        target, internal = GL.GL_TEXTURE_2D_ARRAY, getattr(GL, f"GL_{pixel_format.internal}")
+        GL.glBindTexture(target, self.handle.name)
+        for name in (GL.GL_TEXTURE_MIN_FILTER, GL.GL_TEXTURE_MAG_FILTER):
+            GL.glTexParameteri(target, name, GL.GL_NEAREST)
+        GL.glTexImage3D(target, 0, internal, width, height, count, 0, *pixel_format.transfer, None)
+        self.draw_here()
+        attachments = GL.GL_COLOR_ATTACHMENT0 + np.arange(count, dtype=np.uint32)
+        for layer, attachment in enumerate(attachments.tolist()):
+            GL.glFramebufferTextureLayer(GL.GL_FRAMEBUFFER, attachment, self.handle.name, 0, layer)
+        GL.glDrawBuffers(count, attachments)
+        device().check(f"allocate {count} textures of {width}x{height}")
+
+    def draw_here(self) -> None:
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer.name)
