@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.runtimes import Feed
+from engine.graphics.layers import Layers
 from sentis import BackendType, ModelLoader, Tensor, Worker
 from sentis.backends.gpu.backend import GPUBackend
 from sentis.ir import Value
@@ -59,7 +60,9 @@ def most_alive(outputs: Sequence[Value]) -> int:
     return most
 
 
-def _bytes_of(memory: Memory) -> int:
+def _bytes_of(memory: Memory | Layers) -> int:
+    if isinstance(memory, Layers):
+        return 4 * WORD_BYTES * memory.texels
     if isinstance(memory, BufferMemory):
         return memory.buffer.size
     assert isinstance(memory, TextureMemory)

@@ -7,9 +7,10 @@ import ctypes
 from collections.abc import Sequence
 
 from engine.graphics.buffers import Buffer
+from engine.graphics.device import device
 from engine.graphics.gl import GL
 from engine.graphics.layers import Layers
-from engine.graphics.programs import Program, draw_full_screen
+from engine.graphics.programs import Program
 from engine.graphics.surface import Surface
 
 
@@ -22,6 +23,7 @@ class KernelCall:
         self._textures = (ctypes.c_uint * samplers)()
         self._targets = [0] * samplers
         self._blocks = (ctypes.c_uint * blocks)()
+        self._has_multi_bind = device().version >= (4, 4)
         program.use()
         for unit in range(samplers):
             GL.glUniform1i(program.location(f"t{unit}"), unit)
@@ -50,6 +52,12 @@ class KernelCall:
     def _prepare(self) -> None:
         GL.glUseProgram(self.program.name)
         GL.glUniform4iv(self._numbers_location, self._vectors, self._numbers)
+        if not self._has_multi_bind:
+            for unit, (target, texture) in enumerate(zip(self._targets, self._textures, strict=True)):
+                GL.glActiveTexture(GL.GL_TEXTURE0 + unit)
+                GL.glBindTexture(target, texture)
+        elif self._textures:
+            GL.glBindTextures(0, len(self._textures), self._textures)
         if self._blocks:
             GL.glBindBuffersBase(GL.GL_SHADER_STORAGE_BUFFER, 0, len(self._blocks), self._blocks)
 
@@ -65,8 +73,6 @@ class Dispatch(KernelCall):
         if self.waits:
             GL.glMemoryBarrier(GL.GL_TEXTURE_FETCH_BARRIER_BIT | GL.GL_SHADER_STORAGE_BARRIER_BIT)
         self._prepare()
-        if self._textures:
-            GL.glBindTextures(0, len(self._textures), self._textures)
         GL.glDispatchCompute(self.groups, 1, 1)
 
     @property
@@ -83,17 +89,19 @@ class Dispatch(KernelCall):
 
 
 class Draw(KernelCall):
-    target: Surface | Layers
+    """`begin_draws` comes before a series of them."""
+
+    framebuffer = 0
     region = (0, 0, 0, 0)
 
+    def aim_at(self, target: Surface | Layers) -> None:
+        self.framebuffer = target.framebuffer_name()
+
     def run(self) -> None:
-        self.target.draw_here()
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self.framebuffer)
         GL.glViewport(*self.region)
         self._prepare()
-        for unit, (target, texture) in enumerate(zip(self._targets, self._textures, strict=True)):
-            GL.glActiveTexture(GL.GL_TEXTURE0 + unit)
-            GL.glBindTexture(target, texture)
-        draw_full_screen()
+        GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)
 
     @property
     def parts(self) -> int:
@@ -103,9 +111,14 @@ class Draw(KernelCall):
         whole = left, bottom, width, _ = self.region
         self.region = (left, bottom + parts.start, width, len(parts))
         try:
+            begin_draws()
             self.run()
         finally:
             self.region = whole
+
+
+def begin_draws() -> None:
+    GL.glBindVertexArray(device().empty_vertex_array)
 
 
 def publish_dispatches() -> None:

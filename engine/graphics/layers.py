@@ -14,18 +14,19 @@ class Layers:
     """A shader writes layer n through its output at location n, and reads them all as a sampler2DArray."""
 
     def __init__(self, width: int, height: int, count: int, pixel_format: PixelFormat) -> None:
+        self.texels = width * height * count
         self.handle, self._framebuffer = Handle("Textures"), Handle("Framebuffers")
         target, internal = GL.GL_TEXTURE_2D_ARRAY, getattr(GL, f"GL_{pixel_format.internal}")
         GL.glBindTexture(target, self.handle.name)
         for name in (GL.GL_TEXTURE_MIN_FILTER, GL.GL_TEXTURE_MAG_FILTER):
             GL.glTexParameteri(target, name, GL.GL_NEAREST)
         GL.glTexImage3D(target, 0, internal, width, height, count, 0, *pixel_format.transfer, None)
-        self.draw_here()
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer.name)
         attachments = GL.GL_COLOR_ATTACHMENT0 + np.arange(count, dtype=np.uint32)
         for layer, attachment in enumerate(attachments.tolist()):
             GL.glFramebufferTextureLayer(GL.GL_FRAMEBUFFER, attachment, self.handle.name, 0, layer)
         GL.glDrawBuffers(count, attachments)
         device().check(f"allocate {count} textures of {width}x{height}")
 
-    def draw_here(self) -> None:
-        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer.name)
+    def framebuffer_name(self) -> int:
+        return self._framebuffer.name

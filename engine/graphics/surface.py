@@ -75,7 +75,7 @@ class Surface:
     def draw_here(self) -> None:
         """Makes the whole surface the target of later draws."""
         self.note_write()
-        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer_name())
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self.framebuffer_name())
         GL.glViewport(0, 0, self.width, self.height)
 
     def clear(self, color: tuple[float, ...] = (0, 0, 0, 0)) -> None:
@@ -96,7 +96,7 @@ class Surface:
         buffers = GL.GL_COLOR_BUFFER_BIT if color else 0
         if depth and self._depth and source._depth:
             buffers |= GL.GL_DEPTH_BUFFER_BIT
-        reading = source._framebuffer_name()
+        reading = source.framebuffer_name()
         self.draw_here()
         GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, reading)
         left, bottom = max(x, 0), max(y, 0)
@@ -118,7 +118,7 @@ class Surface:
             self.bind()
             GL.glGenerateMipmap(GL.GL_TEXTURE_2D)
 
-    def _framebuffer_name(self) -> int:
+    def framebuffer_name(self) -> int:
         if self._framebuffer is None:
             self._framebuffer = self._make_framebuffer()
         return self._framebuffer.name

@@ -28,8 +28,7 @@ def test_a_warm_schedule_only_issues_calls(name, gpu_backend):
     cost = schedule_cost(*stock(name), gpu_backend.name)
     assert (cost.allocations, cost.traces, cost.shader_lookups) == (0, 0, 0)
     assert 0 < cost.dispatches < cost.gl_calls
-    if gpu_backend.name == "GPUCompute":
-        assert cost.gl_calls <= MOST_CALLS_PER_DISPATCH * cost.dispatches
+    assert cost.gl_calls <= MOST_CALLS_PER_DISPATCH * cost.dispatches
 
 
 def test_the_counters_see_what_a_first_schedule_does(gpu_backend, monkeypatch):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeAlias
 
-from engine.graphics.kernels import Dispatch, Draw, KernelCall, flush, publish_dispatches
+from engine.graphics.kernels import Dispatch, Draw, KernelCall, begin_draws, flush, publish_dispatches
 from engine.graphics.layers import Layers
 from engine.graphics.surface import Surface
 from sentis.backends.gpu.shader import Shader
@@ -40,6 +40,8 @@ class GPUExecutable:
     def add(self, kernel: Kernel, shader: Shader, memory_of: Callable[[Value, Layout], Bindable | None]) -> None:
         """`memory_of` gives None for an input or an output."""
         calls, sampled, blocks = shader.calls(), shader.loads.sampled, shader.loads.blocks
+        if isinstance(calls[0], Draw) and begin_draws not in self._steps[:1]:
+            self._steps.insert(0, begin_draws)
         for call in calls:
             bindings = [
                 *((s.value, s.layout, partial(_sample, call, unit, s.texel_format)) for unit, s in enumerate(sampled)),
@@ -129,7 +131,7 @@ def _bind_block(call: KernelCall, binding: int, memory: Bindable) -> None:
 
 def _write_to(call: KernelCall, binding: int, memory: Bindable) -> None:
     if isinstance(call, Draw):
-        call.target = _texture(memory)
+        call.aim_at(_texture(memory))
     else:
         _bind_block(call, binding, memory)
 
