@@ -40,11 +40,16 @@ def convolve(images: Array, weights: Array, windows: Sequence[Window], groups: i
 
 
 def pool(images: Array, windows: Sequence[Window], combine: np.ufunc, neutral: float) -> Array:
-    patches = _patches(images, windows, neutral)
-    taps = (patches[(..., *tap, slice(None))] for tap in np.ndindex(*(window.size for window in windows)))
-    result = next(taps).copy()
-    for tap in taps:
-        combine(result, tap, out=result)
+    """One axis at a time, the outermost first, which touches each number less often and in longer runs."""
+    result = _padded(np.moveaxis(images, 1, -1), windows, neutral)
+    for axis, window in enumerate(windows, 1):
+        lines = result.swapaxes(0, axis)
+        starts = range(0, window.size * window.dilation, window.dilation)
+        first, *others = (lines[start :: window.stride][: window.positions] for start in starts)
+        combined = combine(first, others[0]) if others else first.copy("K")
+        for tap in others[1:]:
+            combine(combined, tap, out=combined)
+        result = combined.swapaxes(0, axis)
     return np.moveaxis(result, -1, 1)
 
 

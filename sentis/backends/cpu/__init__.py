@@ -8,11 +8,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from sentis.backends.cpu import bands
+from sentis.backends.cpu import bands, convolution, maps
 from sentis.errors import ModelError
 from sentis.ir import primitives as p
-from sentis.ir.dtypes import Array, Shape, held_as, to_words
-from sentis.ir.evaluate import FUNCTIONS, evaluate
+from sentis.ir.dtypes import Array, Shape, to_words
+from sentis.ir.evaluate import evaluate
 from sentis.ir.value import Value
 from sentis.plan.rewrite import in_order, is_computed, is_weight, use_counts
 from sentis.plan.work import RunParts, Work, kind_of, multiply_adds, nodes_of
@@ -93,12 +93,16 @@ class CPUBackend:
         computed = [value for value in order if is_computed(value)]
         filters = {value.operands[1] for value in computed if isinstance(value.primitive, p.Conv)}
         last_reader = {operand: value for value in computed for operand in value.operands}
-        calls, kept = [], set(outputs)
-        for value in computed:
-            ending = {x for x in value.operands if last_reader[x] is value} - kept
-            spare = [place for place, x in enumerate(value.operands) if uses[x] == 1 and _can_overwrite(x, value)]
-            calls.append(Call(_function(value, spare), value.operands, value, tuple(ending)))
         weights = {value: self._weight(value, value in filters) for value in order if is_weight(value)}
+        calls, kept, images = [], set(outputs), maps.channels_last(computed)
+        for value in computed:
+            quick = None
+            if isinstance(value.primitive, p.Conv) and value.operands[1] in weights:
+                quick = convolution.prepared(value, weights[value.operands[1]])
+            elif isinstance(value.primitive, p.Map):
+                quick = maps.prepared(value, [uses[x] == 1 for x in value.operands], value in images)
+            ending = {x for x in value.operands if last_reader[x] is value} - kept
+            calls.append(Call(quick or partial(evaluate, value.primitive), value.operands, value, tuple(ending)))
         read = [value for value in order if value in inputs and not value.known]
         return CPUExecutable(read, outputs, [HOST] * len(outputs), weights, calls)
 
@@ -119,23 +123,3 @@ def _computing() -> Iterator[None]:
             yield
     except (IndexError, OverflowError) as error:
         raise ModelError(f"The model cannot run on these inputs: {error}.") from None
-
-
-def _function(value: Value, spare: Sequence[int]) -> Callable[..., Array]:
-    ufunc = FUNCTIONS.get(value.primitive.function) if isinstance(value.primitive, p.Map) else None
-    if spare and isinstance(ufunc, np.ufunc):
-        return lambda *operands: ufunc(*operands, out=operands[spare[0]])
-    return partial(evaluate, value.primitive)
-
-
-def _can_overwrite(operand: Value, result: Value) -> bool:
-    """Whether the operand is an array of its own, never a view, that the result would fit."""
-    maker = operand.primitive
-    is_fresh = isinstance(maker, p.Conv | p.MatMul | p.Pool) or (
-        isinstance(maker, p.Map) and maker.function in FUNCTIONS
-    )
-    return (
-        is_fresh
-        and not operand.known
-        and (operand.shape, held_as(operand.dtype)) == (result.shape, held_as(result.dtype))
-    )
