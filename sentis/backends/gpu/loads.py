@@ -66,7 +66,7 @@ class Loads:
             bits = code.number(value, int(device_words(value).reshape(1).view(INT32)[0]))
             return code.let("float", f"intBitsToFloat({bits})") if value.is_float else bits
         in_blocks = [axis for axis, index in enumerate(point) if index.lane is not None and value.shape[axis] > 1]
-        layout = self._layouts.get(value) or Layout(self._medium, in_blocks[0] if in_blocks else None)
+        layout = self._layouts.get(value) or self._weight_layout(value, in_blocks[0] if in_blocks else None)
         axis = layout.block_axis(value.shape) if value.rank - 1 in in_blocks else layout.axis
         if axis is None:
             if layout.medium == "buffer":
@@ -87,6 +87,15 @@ class Loads:
             f"{texel}.{'xyzw'[lane]}"
             if isinstance(lane, int)
             else code.let(scalar_type(value.dtype), f"{texel}[{lane}]")
+        )
+
+    def _weight_layout(self, value: Value, axis: int | None) -> Layout:
+        """Fragment shaders too read a buffer texture faster than a plain one, where it is large enough."""
+        in_buffer = Layout("buffer", axis)
+        return (
+            in_buffer
+            if in_buffer.buffer_words(value.shape) <= self._limits.buffer_texels
+            else Layout(self._medium, axis)
         )
 
     def _split(self, index: Index) -> tuple[Index, int | str]:
