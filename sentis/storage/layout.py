@@ -48,8 +48,10 @@ class Layout:
 
     def width_shift(self, shape: Shape) -> int:
         bits = self.texel_count(shape).bit_length()
-        # Layers are made wide and low: drivers share out a draw by squares, and few widths let them share memory.
-        return max(bits // 2, min(bits - 4, 8) if self.tile else 0)
+        if not self.tile or bits > 20:
+            return bits // 2
+        # Most stacks get one width, so that they can share memory. Small ones keep some rows, as pixels run in quads.
+        return max(bits - 10, min(bits - 3, 7), 0)
 
     def texture_size(self, shape: Shape) -> tuple[int, int]:
         width = 1 << self.width_shift(shape)

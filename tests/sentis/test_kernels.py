@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from oracle import assert_close, check, expected, make_worker, noise, one_node, parse_model, run, schedule
 
 from sentis import BackendType
+from sentis.backends.cpu import convolution
 from sentis.backends.gpu import lower, tuning
 
 TILINGS = {
@@ -62,6 +63,38 @@ def convolutions(draw, operator, groups, reads):
 @given(data=st.data())
 def test_random_convolutions(tiled_backend, cases, data):
     check(*data.draw(cases), tiled_backend)
+
+
+@pytest.mark.parametrize("band", [1, 500, 2**20])
+@settings(max_examples=60)
+@given(
+    channels=st.sampled_from([(1, 3, 5), (1, 7, 4), (6, 1, 1)]),
+    kernel=st.tuples(st.integers(1, 4), st.integers(1, 4)),
+    strides=st.tuples(st.integers(1, 3), st.integers(1, 3)),
+    dilations=st.tuples(st.integers(1, 2), st.integers(1, 2)),
+    pads=st.tuples(*[st.integers(0, 5)] * 4),
+)
+def test_prepared_numpy_convolutions_in_bands(monkeypatch, band, channels, kernel, strides, dilations, pads):
+    monkeypatch.setattr(convolution, "BAND_ELEMENTS", band)
+    (groups, reads, writes), attributes = channels, {"strides": strides, "dilations": dilations, "pads": pads}
+    operands = noise(2, groups * reads, 9, 8), noise(groups * writes, reads, *kernel), noise(groups * writes)
+    check(*one_node("Conv", *operands, constant=[1, 2], group=groups, **attributes), BackendType.CPU)
+
+
+@pytest.mark.parametrize(
+    ("shape", "filters", "pads"), [((1, 24, 12, 12), 24, [1] * 4), ((2, 27, 13, 18), 30, [2, 0, 1, 3])]
+)
+def test_winograd_convolutions(monkeypatch, shape, filters, pads):
+    monkeypatch.setattr(tuning, "HARDWARE", tuning.SOFTWARE)
+    weights = noise(filters, shape[1], 3, 3), noise(filters)
+    model, feed = one_node("Conv", noise(*shape), *weights, constant=[1, 2], pads=pads)
+    with make_worker(model, BackendType.GPUCompute) as worker:
+        assert_close(schedule(worker, feed), expected(model, feed))
+        assert worker.lastRun.dispatches == 4  # The input's copy, two transforms, and the products between them.
+
+
+def test_a_tile_of_one_column_stays_within_its_group(tiled_backend):
+    check(*one_node("Conv", noise(1, 32, 1, 1), noise(64, 4, 1, 1), constant=[1], group=8), tiled_backend)
 
 
 @settings(max_examples=10)

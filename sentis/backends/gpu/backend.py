@@ -51,7 +51,7 @@ class GPUBackend:
         self, inputs: Mapping[Value, Layout], outputs: Sequence[Value], *, as_picture: bool = False
     ) -> GPUExecutable:
         target, blocking, most_reads = self._target, Blocking(inputs), self._most_reads(outputs)
-        values = blocking.with_copies(lower(outputs, target.tuning, most_reads))
+        values = blocking.with_copies(lower(outputs, target.tuning, most_reads, self._most_patch_words()))
         if target.medium == "texture":
             # An output is written a texel at a time, so it is quicker to compute a heavy one in tiles and copy it.
             heavy = _heavy_outputs(values, target.tuning)
@@ -94,6 +94,11 @@ class GPUBackend:
         if limits.storage_bindings and any(4 * value.size > limits.buffer_texels for value in in_order(outputs)):
             bindings = min(bindings, limits.storage_bindings - 1)
         return bindings // 2
+
+    def _most_patch_words(self) -> int:
+        """The room for one of Winograd's tensors. GPUPixel has none, as a fragment cannot write a whole patch."""
+        limits = self._target.limits
+        return min(limits.storage_bytes // 4, limits.buffer_texels) if self._target.medium == "buffer" else 0
 
     def _weight(self, value: Value, layout: Layout) -> Memory:
         copies = self._weights.setdefault(value, {})

@@ -4,7 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from sentis.backends.gpu.functions import has_long_loop
-from sentis.backends.gpu.primitives import Depthwise, Merge, PackedConv, PaddedMatMul, SortedScatter
+from sentis.backends.gpu.primitives import (
+    Depthwise,
+    FromPatches,
+    Merge,
+    PackedConv,
+    PaddedMatMul,
+    SortedScatter,
+    ToPatches,
+)
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
 from sentis.ir.value import Value, apply
@@ -74,9 +82,9 @@ class Blocking:
         match value.primitive:
             case Store(axis):
                 return axis
-            case PackedConv() | Depthwise() | p.Pool():
+            case PackedConv() | Depthwise() | FromPatches() | p.Pool():
                 return 1
-            case PaddedMatMul():
+            case PaddedMatMul() | ToPatches():
                 return value.rank - 1
             case Merge() | SortedScatter():
                 return None
@@ -115,8 +123,10 @@ def _wanted_axes(value: Value) -> Sequence[int | None]:
     match value.primitive:
         case PackedConv() | Depthwise():
             return 1, 2
-        case p.Pool():
+        case p.Pool() | ToPatches():
             return (1,)
+        case FromPatches():
+            return (3,)
         case PaddedMatMul():
             return value.rank - 1, value.rank - 1
     return [None] * len(value.operands)

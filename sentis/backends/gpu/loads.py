@@ -41,7 +41,7 @@ class Loads:
     def __init__(
         self, code: Code, layouts: Mapping[Value, Layout], medium: Literal["buffer", "texture"], limits: Limits
     ) -> None:
-        """`layouts` holds the values that lie in memory. A weight is laid out in `medium`, as its reader likes."""
+        """`layouts` holds the values that lie in memory. A weight is laid out as its reader likes."""
         self.sampled: list[Source] = []
         self.blocks: list[Source] = []
         """Buffers too large for a buffer texture, which is the faster way to read."""

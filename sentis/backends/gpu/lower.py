@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from sentis import ir
+from sentis.backends.gpu import winograd
 from sentis.backends.gpu.primitives import Depthwise, Merge, PackedConv, PaddedMatMul, SortedScatter
 from sentis.backends.gpu.tuning import MOST_LOOP_STEPS, Tuning
 from sentis.ir import primitives as p
@@ -17,10 +18,12 @@ from sentis.plan.rewrite import rewrite
 from sentis.storage.layout import blocks
 
 
-def lower(outputs: Sequence[Value], tuning: Tuning, most_reads: int) -> list[Value]:
+def lower(outputs: Sequence[Value], tuning: Tuning, most_reads: int, most_patch_words: int) -> list[Value]:
     def rule(value: Value, original: Value) -> Value:
         x, *others = value.operands
         match value.primitive:
+            case p.Conv(windows) if winograd.is_worthwhile(value, tuning, most_patch_words):
+                return winograd.images_of(_matmul(*winograd.patches_and_filters(x, others[0], windows)), value.shape)
             case p.Conv(windows, groups):
                 return _conv(x, others[0], windows, groups)
             case p.Pool(windows, reduction):

@@ -14,10 +14,14 @@ from sentis.storage.layout import Layout
 
 class PixelShader(Shader):
     def scratch_layout(self) -> Layout:
-        tile = list(self.best_tile())
-        while math.prod(tile) > MOST_LAYERS:
-            longest = tile.index(max(tile))
-            tile[longest] //= 2
+        """Only stacks of equal height share memory, so a tile is cut down or drawn out to fill a whole one."""
+        tile = [side if MOST_LAYERS % side == 0 else 1 for side in self.best_tile()]
+        longest = max(range(len(tile)), key=lambda axis: (tile[axis], axis), default=0)
+        if math.prod(tile) > 1:
+            # Along its channels a convolution's tile must stay as it is, within one group.
+            may_grow = self.body is None or longest != self.axis
+            fitting = 1 << self.grid[longest].bit_length() >> 2 if may_grow else 1
+            tile[longest] = min(MOST_LAYERS * tile[longest] // math.prod(tile), max(tile[longest], fitting))
         return replace(self.layout, tile=tuple(tile)) if math.prod(tile) > 1 else self.layout
 
     def calls(self) -> list[Draw]:

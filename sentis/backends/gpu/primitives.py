@@ -21,6 +21,18 @@ class Depthwise(p.Shaped):
 
 
 @dataclass(frozen=True)
+class ToPatches(p.Shaped):
+    """Winograd's transform of images, as [batch, tiles, 36, channels]."""
+
+    windows: tuple[p.Window, ...]
+
+
+@dataclass(frozen=True)
+class FromPatches(p.Shaped):
+    """The images that Winograd's products stand for."""
+
+
+@dataclass(frozen=True)
 class PaddedMatMul(p.Shaped):
     """The right operand has zero rows up to a whole block."""
 

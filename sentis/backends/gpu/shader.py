@@ -64,7 +64,8 @@ class Shader:
     def best_tile(self) -> Shape:
         """How many points along each axis one invocation should compute."""
         tuning, sides = self.target.tuning, {}
-        if math.prod(self.grid) * self.point_cost() >= tuning.least_tiled_cost:
+        is_large = math.prod(self.grid) * self.point_cost() >= tuning.least_tiled_cost
+        if is_large or (self.body and self.body.needs_its_tile):
             # Even with no body, several points share the cost of starting an invocation and of finding its place.
             long_axes = [axis for axis, size in enumerate(self.grid) if size >= 16]
             sides = self.body.tile(tuning) if self.body else dict.fromkeys(long_axes[-1:], tuning.elementwise_points)
@@ -108,5 +109,7 @@ class Shader:
     def source(self, version: int, declarations: Sequence[str]) -> str:
         main = "\n".join(f"    {line}" for line in self.code.lines())
         uniforms = f"uniform ivec4 u[{max(1, -(-len(self.code.numbers) // 4))}];"
-        head = [f"#version {version} core", *declarations, *self.loads.declarations(), uniforms]
+        is_fused = version >= 400 and self.body is not None and self.body.value.is_float
+        macro = f"#define multiplyAdd(a, b, c) {'fma(a, vec4(b), c)' if is_fused else '((c) + (a) * (b))'}"
+        head = [f"#version {version} core", macro, *declarations, *self.loads.declarations(), uniforms]
         return "\n".join([*head, definitions_for(main), "void main() {", main, "}", ""])

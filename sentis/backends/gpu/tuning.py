@@ -1,5 +1,6 @@
 """Tile sizes for each kind of device. The hardware row is a reasoned default: no hardware has been measured."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -17,12 +18,32 @@ class Tuning:
     """How many elements one invocation combines. Longer reductions go in stages."""
     call_cost: float
     """The most multiply-adds in one dispatch or draw. Windows resets a GPU that one call holds for 2 s."""
+    least_winograd_channels: float
+    """Winograd's method trades arithmetic for memory traffic, so it is off on devices where it is unmeasured."""
     least_tiled_cost: float = 2**17
     """Smaller kernels compute one point per invocation, as a tile would take longer to compile than it ever saves."""
 
 
-SOFTWARE = Tuning((8, 2), (2, 4), (8, 2), elementwise_points=4, group_size=64, reduce_steps=1024, call_cost=2e10)
-HARDWARE = Tuning((2, 2), (2, 2), (4, 1), elementwise_points=1, group_size=64, reduce_steps=128, call_cost=5e9)
+SOFTWARE = Tuning(
+    conv_tile=(8, 2),
+    depthwise_tile=(2, 4),
+    matmul_tile=(8, 2),
+    elementwise_points=4,
+    group_size=64,
+    reduce_steps=1024,
+    call_cost=2e10,
+    least_winograd_channels=24,
+)
+HARDWARE = Tuning(
+    conv_tile=(2, 2),
+    depthwise_tile=(2, 2),
+    matmul_tile=(4, 1),
+    elementwise_points=1,
+    group_size=64,
+    reduce_steps=128,
+    call_cost=5e9,
+    least_winograd_channels=math.inf,
+)
 
 MOST_LOOP_STEPS = 16384
 """Mesa 22.3 silently ends an invocation's loops after 65,535 steps in all, so longer work is split."""

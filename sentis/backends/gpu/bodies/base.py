@@ -12,6 +12,9 @@ Lanes: TypeAlias = Sequence[str]
 
 
 class Body(ABC):
+    needs_its_tile = False
+    """Whether it can compute only whole tiles, however small the kernel."""
+
     def __init__(self, value: Value, reader: Reader, axes: Mapping[Value, int | None]) -> None:
         self.value, self.reader, self.code, self.axes = value, reader, reader.code, axes
 
@@ -41,7 +44,10 @@ def lanes_of(vector: str) -> Lanes:
 
 def accumulation(total: str, columns: Sequence[str], factors: str) -> str:
     """Adds a small matrix times a vector. As one statement it touches `total` once, which measures faster."""
-    return f"{total} = {total} + {' + '.join(map('{} * {}'.format, columns, lanes_of(factors)))};"
+    result = total
+    for column, factor in zip(columns, lanes_of(factors), strict=False):
+        result = f"multiplyAdd({column}, {factor}, {result})"
+    return f"{total} = {result};"
 
 
 def fitted(side: int, size: int) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from sentis.backends.gpu.bodies.base import Body, Lanes, accumulation, fitted, lanes_of
 from sentis.backends.gpu.code import ZERO, Index, Point
 from sentis.backends.gpu.functions import applied, neutral, vector_type
-from sentis.backends.gpu.primitives import Depthwise, PackedConv
+from sentis.backends.gpu.primitives import Depthwise, PackedConv, ToPatches
 from sentis.backends.gpu.tuning import Tuning
 from sentis.ir import primitives as p
 from sentis.storage.layout import blocks
@@ -21,7 +21,7 @@ class Sliding(Body):
 
     @property
     def windows(self) -> Sequence[p.Window]:
-        assert isinstance(self.value.primitive, PackedConv | Depthwise | p.Pool)
+        assert isinstance(self.value.primitive, PackedConv | Depthwise | ToPatches | p.Pool)
         return self.value.primitive.windows
 
     def cost(self) -> int:
@@ -128,7 +128,8 @@ class DepthwiseConvolution(PerChannel):
             for column in self.row():
                 for point, total in zip(points, sums, strict=True):
                     weight = self.weight(point, self.tap_number((*row, column)))
-                    self.code.do(f"{total} += {weight} * {self.pixel(point, (*row, column), point[1])};")
+                    pixel = self.pixel(point, (*row, column), point[1])
+                    self.code.do(f"{total} = multiplyAdd({weight}, {pixel}, {total});")
         return [lanes_of(total) for total in sums]
 
 
