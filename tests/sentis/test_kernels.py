@@ -93,6 +93,12 @@ def test_winograd_convolutions(monkeypatch, shape, filters, pads):
         assert worker.lastRun.dispatches == 4  # The input's copy, two transforms, and the products between them.
 
 
+@pytest.mark.parametrize("width", [9, 10])
+def test_a_wide_kernel_with_few_filters(tiled_backend, width):
+    weights = noise(3, 8, 4, width)
+    check(*one_node("Conv", noise(1, 8, 8, 24), weights, constant=[1], pads=[1, 4, 1, 4]), tiled_backend)
+
+
 def test_a_tile_of_one_column_stays_within_its_group(tiled_backend):
     check(*one_node("Conv", noise(1, 32, 1, 1), noise(64, 4, 1, 1), constant=[1], group=8), tiled_backend)
 

@@ -11,7 +11,8 @@ from sentis.backends.gpu.tuning import Tuning
 from sentis.ir import primitives as p
 from sentis.storage.layout import blocks
 
-LONGEST_UNROLLED_ROW = 5
+LONGEST_UNROLLED_ROW = 9
+LONG_SUM = 256
 
 
 class Sliding(Body):
@@ -80,7 +81,9 @@ class DenseConvolution(Sliding):
         *_, height, width = self.value.shape
         columns = fitted(pixels, width)
         # Where a long row would hang far over the edge, two short ones reuse each weight as often.
-        rows = {self.value.rank - 2: fitted(2, height)} if 1 < columns < pixels and len(self.windows) > 1 else {}
+        # With one block of filters there is room for a second row, which a long sum repays.
+        has_two_rows = 1 < columns < pixels or (side == 1 and self.cost() >= LONG_SUM)
+        rows = {self.value.rank - 2: fitted(2, height)} if has_two_rows and len(self.windows) > 1 else {}
         return {1: side, **rows, self.value.rank - 1: columns}
 
     def axis_order(self) -> Sequence[int]:
