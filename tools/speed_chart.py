@@ -12,8 +12,8 @@ from benchmarks.targets import SUITE
 
 BASELINE = "ncnn"
 LABELS = {
-    "GPUCompute": "Sentis GPUCompute",
-    "GPUPixel": "Sentis GPUPixel",
+    "GPUCompute": "sentis-host GPUCompute",
+    "GPUPixel": "sentis-host GPUPixel",
     "pytorch": "PyTorch CUDA",
     "ncnn": "ncnn Vulkan",
     "webgpu": "ONNX Runtime WebGPU",
