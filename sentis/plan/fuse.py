@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sentis.ir import primitives as p
-from sentis.ir.value import Value
-from sentis.plan.rewrite import Store, in_order, is_computed, use_counts
+from sentis.ir.value import Value, walk
+from sentis.plan.rewrite import Store, in_order, is_computed, is_weight, use_counts
 
 VIEWS = (p.Reshape, p.Permute, p.Slice, p.Broadcast, p.Pad, p.Concat, p.Gather)
 MOST_INLINED_VALUES = 48
@@ -22,6 +22,12 @@ class Kernel:
     """The one value in it that is neither a map nor a view, such as a convolution."""
     reads: list[Value] = field(default_factory=list)
     """The inputs, and the roots of other kernels, that it loads."""
+
+    def inlined(self) -> list[Value]:
+        """What it computes itself."""
+        loaded = set(self.reads)
+        inside = walk([self.root], lambda value: value in loaded or is_weight(value))
+        return [value for value in inside if is_computed(value) and value not in loaded]
 
 
 class Access(NamedTuple):

@@ -1,5 +1,6 @@
 """Each tiled kernel, with each device's tiles, against ONNX Runtime."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from oracle import assert_close, check, expected, make_worker, noise, one_node, 
 from sentis import BackendType
 from sentis.backends.cpu import convolution
 from sentis.backends.gpu import lower, tuning
+from sentis.backends.gpu.shader import Shader
 
 TILINGS = {
     "software": replace(tuning.SOFTWARE, least_tiled_cost=0),
@@ -97,6 +99,15 @@ def test_winograd_convolutions(monkeypatch, shape, filters, pads):
 def test_a_wide_kernel_with_few_filters(tiled_backend, width):
     weights = noise(3, 8, 4, width)
     check(*one_node("Conv", noise(1, 8, 8, 24), weights, constant=[1], pads=[1, 4, 1, 4]), tiled_backend)
+
+
+@pytest.mark.parametrize(("operator", "attributes"), [("Pow", {}), ("Mod", {"fmod": 1})])
+def test_a_tile_holds_few_calls_of_a_function_that_loops(gpu_backend, monkeypatch, operator, attributes):
+    sources, source = [], Shader.source
+    monkeypatch.setattr(Shader, "source", lambda *given: sources.append(source(*given)) or sources[-1])
+    check(*one_node(operator, abs(noise(64, 256)) + 1, abs(noise(64, 256, seed=1)) + 1, **attributes), gpu_backend)
+    library, _, main = sources[-1].partition("void main")
+    assert not re.search(r"\b(for|while) \(", library) or len(re.findall(r"(pow|fmod)F\(", main)) <= 4
 
 
 def test_a_tile_of_one_column_stays_within_its_group(tiled_backend):

@@ -11,9 +11,8 @@ from engine.graphics.kernels import Dispatch, Draw, KernelCall, begin_draws, flu
 from engine.graphics.layers import Layers
 from engine.graphics.surface import Surface
 from sentis.backends.gpu.shader import Shader
-from sentis.ir.value import Value, walk
+from sentis.ir.value import Value
 from sentis.plan.fuse import Kernel
-from sentis.plan.rewrite import is_computed, is_weight
 from sentis.plan.work import RunParts, Work, kind_of, nodes_of
 from sentis.storage.layout import Layout
 from sentis.storage.memory import BufferMemory, Data, Memory, TextureMemory
@@ -97,10 +96,8 @@ class GPUExecutable:
 
 
 def _work(kernel: Kernel, cost: int, calls: Sequence[KernelCall]) -> Work:
-    inside = walk([kernel.root], lambda value: value in kernel.reads or is_weight(value))
-    nodes = nodes_of(value for value in inside if is_computed(value) and value not in kernel.reads)
     kind = kind_of(kernel.anchor) if kernel.anchor is not None else "elementwise"
-    return Work(nodes, kind, kernel.root.shape, cost, sum(call.parts for call in calls))
+    return Work(nodes_of(kernel.inlined()), kind, kernel.root.shape, cost, sum(call.parts for call in calls))
 
 
 def _run_parts(calls: Sequence[KernelCall], parts: range) -> int:

@@ -79,9 +79,11 @@ float powF(float a, float b) {
     bool whole = b == floor(b), odd = whole && fract(0.5 * b) == 0.5;
     float size = expF(b * logF(abs(a)));
     // Small whole powers are multiplied out, so that they are exact where they can be.
-    float square = b < 0.0 ? 1.0 / abs(a) : abs(a), product = 1.0;
-    for (int bit = 1; bit < 32; bit *= 2, square *= square)
-        product *= (int(abs(b)) & bit) != 0 ? square : 1.0;
+    // There is no loop, as a tile's dozens of them keep LLVM compiling for many minutes.
+    int bits = int(abs(b));
+    float a1 = b < 0.0 ? 1.0 / abs(a) : abs(a), a2 = a1 * a1, a4 = a2 * a2, a8 = a4 * a4;
+    float product = ((bits & 1) != 0 ? a1 : 1.0) * ((bits & 2) != 0 ? a2 : 1.0) * ((bits & 4) != 0 ? a4 : 1.0);
+    product = product * ((bits & 8) != 0 ? a8 : 1.0) * ((bits & 16) != 0 ? a8 * a8 : 1.0);
     size = abs(a) == 1.0 ? 1.0 : whole && abs(b) < 32.0 ? product : size;
     return a < 0.0 && a > -infinity() && !whole ? notANumber() : odd ? withSignOf(size, a) : size;
 }

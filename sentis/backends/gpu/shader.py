@@ -10,10 +10,11 @@ from engine.graphics.device import Limits
 from engine.graphics.kernels import KernelCall
 from sentis.backends.gpu.bodies import BODIES
 from sentis.backends.gpu.code import Code, Index, Point, in_lane
-from sentis.backends.gpu.functions import definitions_for, scalar_type, vector_type
+from sentis.backends.gpu.functions import definitions_for, has_long_loop, scalar_type, vector_type
 from sentis.backends.gpu.loads import Loads
 from sentis.backends.gpu.reader import Reader
 from sentis.backends.gpu.tuning import Tuning
+from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
 from sentis.ir.value import Value
 from sentis.plan.fuse import Kernel
@@ -39,6 +40,10 @@ class Shader:
         self.code = Code()
         self.loads = Loads(self.code, layouts, target.medium, target.limits)
         self.reader = Reader(self.code, self.loads, set(kernel.reads))
+        self._has_looping_function = any(
+            isinstance(value.primitive, p.Map) and has_long_loop(value.primitive.function, value.dtype)
+            for value in kernel.inlined()
+        )
         anchor = kernel.anchor
         self.body = None if anchor is None else BODIES[type(anchor.primitive)](anchor, self.reader, axes)
         self.grid = Layout(target.medium, self.axis).texel_shape(self.root.shape)
@@ -65,7 +70,8 @@ class Shader:
         """How many points along each axis one invocation should compute."""
         tuning, sides = self.target.tuning, {}
         is_large = math.prod(self.grid) * self.point_cost() >= tuning.least_tiled_cost
-        if is_large or (self.body and self.body.needs_its_tile):
+        # LLVM takes minutes over a tile's dozens of copies of a function that loops.
+        if (is_large and not self._has_looping_function) or (self.body and self.body.needs_its_tile):
             # Even with no body, several points share the cost of starting an invocation and of finding its place.
             long_axes = [axis for axis, size in enumerate(self.grid) if size >= 16]
             sides = self.body.tile(tuning) if self.body else dict.fromkeys(long_axes[-1:], tuning.elementwise_points)
