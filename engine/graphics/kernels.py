@@ -10,7 +10,7 @@ from engine.graphics.buffers import Buffer
 from engine.graphics.device import device
 from engine.graphics.gl import GL
 from engine.graphics.layers import Layers
-from engine.graphics.programs import Program
+from engine.graphics.programs import Program, begin_draws
 from engine.graphics.surface import Surface
 
 
@@ -115,10 +115,6 @@ class Draw(KernelCall):
             self.run()
         finally:
             self.region = whole
-
-
-def begin_draws() -> None:
-    GL.glBindVertexArray(device().empty_vertex_array)
 
 
 def publish_dispatches() -> None:

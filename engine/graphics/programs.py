@@ -71,7 +71,12 @@ def full_screen_program(fragment: str) -> Program:
     return cached_program(vertex=FULL_SCREEN_VERTICES, fragment=fragment)
 
 
+def begin_draws() -> None:
+    """Full-screen draws take no vertices, but a core context still wants a vertex array bound."""
+    GL.glBindVertexArray(device().empty_vertex_array)
+
+
 def draw_full_screen() -> None:
     """Covers the viewport. Code that turns on blending, culling or the depth test turns it off again."""
-    GL.glBindVertexArray(device().empty_vertex_array)
+    begin_draws()
     GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeAlias
 
-from engine.graphics.kernels import Dispatch, Draw, KernelCall, begin_draws, flush, publish_dispatches
+from engine.graphics.kernels import Dispatch, Draw, KernelCall, flush, publish_dispatches
 from engine.graphics.layers import Layers
+from engine.graphics.programs import begin_draws
 from engine.graphics.surface import Surface
 from sentis.backends.gpu.shader import Shader
 from sentis.ir.value import Value
