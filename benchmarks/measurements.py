@@ -1,6 +1,6 @@
 """Takes the measurements of one run, and prints them as they come.
 
-Whatever opens the GPU does so in another process, or the peers would inherit our settings for the driver. A new process
+Whatever opens the GPU does so in another process, so that each runtime has a driver to itself. A new process
 imports this module, so it imports `sentis` late, after the clock for a first result has started.
 """
 

@@ -3,12 +3,15 @@
 import threading
 import weakref
 from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
 from engine.errors import GraphicsError
 from engine.graphics import windowless
 from engine.graphics.gl import GL
+from engine.graphics.software_threads import native_threads, spread_over_cores
 
 ObjectKind = Literal["Buffers", "Textures", "Framebuffers", "Renderbuffers", "VertexArrays", "Samplers"]
 SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software")
@@ -75,10 +78,10 @@ _device: Device | None = None
 
 def device() -> Device:
     """The device, which is opened without a window if nothing has opened it yet."""
-    global _device
     if _device is None:
-        windowless.make_context_current()
-        _device = Device()
+        with opening_device():
+            windowless.make_context_current()
+    assert _device is not None
     if _device.thread != threading.get_ident():
         raise GraphicsError("The GPU belongs to the thread that first used it. Use BackendType.CPU on other threads.")
     return _device
@@ -88,10 +91,15 @@ def device_if_open() -> Device | None:
     return _device
 
 
-def adopt_window_context() -> None:
-    """Makes the context of the window that was just opened the process's device."""
+@contextmanager
+def opening_device() -> Iterator[None]:
+    """The context that the block makes current becomes the process's device."""
     global _device
+    earlier_threads = native_threads()
+    yield
     _device = Device()
+    if _device.is_software:
+        spread_over_cores(native_threads() - earlier_threads)
 
 
 def _integer(name: int) -> int:

@@ -6,8 +6,8 @@ import os
 import sys
 
 from engine.errors import GraphicsError
-from engine.graphics.device import adopt_window_context, device_if_open
-from engine.graphics.gl import GL, configure_software_driver
+from engine.graphics.device import device_if_open, opening_device
+from engine.graphics.gl import GL
 from engine.graphics.textures import RenderTexture
 from engine.graphics.windowless import INSTALL_A_DRIVER
 from engine.input import devices
@@ -47,8 +47,8 @@ class Window:
             raise GraphicsError(
                 "A window cannot open once this process has used the GPU. Open it first, or run with --headless."
             )
-        self._window = _open_window(title, size)
-        adopt_window_context()
+        with opening_device():
+            self._window = _open_window(title, size)
         set_display(self)  # Which also keeps it alive.
         # pygame does not wrap SDL_GL_GetDrawableSize. Any of its modules leads to the SDL that it has loaded.
         self._sdl = ctypes.CDLL("SDL2.dll" if sys.platform == "win32" else pygame.display.__file__)
@@ -155,7 +155,6 @@ def picture_pixel(pixel: tuple[float, float], picture: Size, window: Size) -> tu
 
 
 def _open_window(title: str, size: Size) -> pygame.Window:
-    configure_software_driver()
     try:
         pygame.display.init()
         for attribute, value in (

@@ -5,7 +5,7 @@ import sys
 from contextlib import ExitStack
 
 from engine.errors import GraphicsError
-from engine.graphics.gl import configure_software_driver, opengl_module
+from engine.graphics.gl import opengl_module
 
 INSTALL_A_DRIVER = """Install an OpenGL driver. Mesa's software one needs no GPU:
   Debian, Ubuntu:  apt-get install libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri
@@ -17,7 +17,6 @@ _open_for_the_process = ExitStack()
 
 
 def make_context_current() -> None:
-    configure_software_driver()
     try:
         {"darwin": _open_cgl, "win32": _open_wgl}.get(sys.platform, _open_egl)()
     except Exception as error:  # PyOpenGL reports a missing library through many exception types.
