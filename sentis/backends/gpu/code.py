@@ -1,11 +1,14 @@
 """Writes the body of a shader, naming each expression once and placing it in the outermost loop that allows."""
 
+import math
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias
 
 _NAME = re.compile(r"\bv\d+")
+EXACT_FLOAT_DIVISION = 2**19
+"""Up to here, the error of 2.5 last places that GLSL allows a quotient cannot carry it past a whole number."""
 
 
 class Index(NamedTuple):
@@ -128,6 +131,10 @@ class Code:
         if len(point) <= 1:
             return point[0] if point else ZERO
         if (point, shape) not in self._ravelled:
+            if len(point) > 2 and (pixel := self._ravelled.get((point[-2:], shape[-2:]))):
+                # Where a row and column came from one number, this spares the division that found them.
+                self._remember(self.ravel((*point[:-2], pixel), (*shape[:-2], math.prod(shape[-2:]))), point, shape)
+                return self._ravelled[point, shape]
             terms, stride = [self.text(point[-1])], 1
             for axis in reversed(range(len(shape) - 1)):
                 stride *= shape[axis + 1]
@@ -141,7 +148,10 @@ class Code:
             rest, backwards = self.text(position), []
             for axis in reversed(range(1, len(sizes))):
                 size = self.size(sizes, axis)
-                quotient = self.let("int", f"int(uint({rest}) / uint({size}))")
+                # Few devices divide integers in one instruction.
+                is_small = math.prod(sizes[: axis + 1]) <= EXACT_FLOAT_DIVISION
+                divided = f"(float({rest}) + 0.5) / float({size})" if is_small else f"uint({rest}) / uint({size})"
+                quotient = self.let("int", f"int({divided})")
                 backwards.append(Index(self.let("int", f"{rest} - {quotient} * {size}")))
                 rest = quotient
             self._remember(position, (Index(rest), *reversed(backwards)), sizes)

@@ -8,19 +8,24 @@ from engine.graphics.programs import cached_program
 from sentis.backends.gpu.code import Index, Point, in_lane
 from sentis.backends.gpu.functions import scalar_type, vector_type
 from sentis.backends.gpu.shader import Shader
+from sentis.ir.dtypes import Shape
+
+LONGEST_ROW = 512
+"""Every filter reads a row in turn, so it should stay in cache."""
 
 
 class ComputeShader(Shader):
     def calls(self) -> list[Dispatch]:
         code, group_size = self.code, self.target.tuning.group_size
-        tile = self.best_tile()
-        counts = [-(-size // side) for size, side in zip(self.grid, tile, strict=True)]
+        grid = _in_even_rows(self.grid) if self.body and self.body.treats_pixels_alike else self.grid
+        tile = self.best_tile(grid, self.target.tuning.for_cost(self.cost()))
+        counts = [-(-size // side) for size, side in zip(grid, tile, strict=True)]
         first = code.number("first invocation", 0)  # The first uniform, which each call below sets for itself.
         invocation = code.let("int", f"int(gl_GlobalInvocationID.x) + {first}")
         code.do(f"if ({invocation} >= {code.number('invocations', math.prod(counts))}) return;")
-        points = self.tile_points(invocation, tile, self.body.axis_order() if self.body else range(len(tile)))
-        for point, lanes in zip(points, self.lanes_at(points), strict=True):
-            inside = [f"{code.text(at)} < {code.size(self.grid, a)}" for a, at in enumerate(point) if at.offset]
+        places = self.tile_points(invocation, grid, tile, self.body.axis_order() if self.body else range(len(tile)))
+        points, conditions = zip(*(self._point_at(place, grid) for place in places), strict=True)
+        for point, lanes, inside in zip(points, self.lanes_at(points), conditions, strict=True):
             self._store(point, lanes, inside)
 
         element = (vector_type if self._stores_blocks() else scalar_type)(self.root.dtype)
@@ -37,6 +42,16 @@ class ComputeShader(Shader):
             calls[-1].groups, calls[-1].group_size = min(per_call, groups - start), group_size
         return calls
 
+    def _point_at(self, place: Point, grid: Shape) -> tuple[Point, list[str]]:
+        """The root's point for a place in `grid`, and the conditions for it to exist."""
+        code = self.code
+        inside = [f"{code.text(at)} < {code.size(grid, axis)}" for axis, at in enumerate(place) if at.offset]
+        if not (self.body and self.body.treats_pixels_alike):
+            return place, inside
+        pixel, sides = code.ravel(place[2:], grid[2:]), self.grid[2:]
+        inside.append(f"{code.text(pixel)} < {code.number('pixels', math.prod(sides))}")
+        return (*place[:2], *code.unravel(pixel, sides)), inside
+
     def _stores_blocks(self) -> bool:
         return self.axis is not None and self.axis == self.layout.block_axis(self.root.shape)
 
@@ -51,3 +66,10 @@ class ComputeShader(Shader):
     def _write(self, position: Index, expression: str, conditions: Sequence[str]) -> None:
         condition = " && ".join(filter(None, conditions))
         self.code.do(f"{f'if ({condition}) ' if condition else ''}result[{self.code.text(position)}] = {expression};")
+
+
+def _in_even_rows(grid: Shape) -> Shape:
+    """Deals an image's pixels out into rows that tiles fill. With at least two, small images need no program apart."""
+    pixels = math.prod(grid[2:])
+    rows = max(2, -(-pixels // LONGEST_ROW))
+    return (*grid[:2], rows, 8 * -(-pixels // (8 * rows)))

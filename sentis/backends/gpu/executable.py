@@ -1,6 +1,5 @@
 """A plan as a flat list of prebound calls. Only the inputs and outputs are bound anew for each run."""
 
-import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -56,7 +55,7 @@ class GPUExecutable:
                     self._slots.append((value, bind))
             self._steps += [call.run] if len(calls) == 1 else [call.run, flush]
         self.dispatches += len(calls)
-        self._kernels.append((kernel, math.prod(shader.grid) * shader.point_cost(), calls))
+        self._kernels.append((kernel, shader.cost(), calls))
         if isinstance(calls[0], Dispatch):
             *read, written = (memory_of(value, layout) or value for value, layout, _ in bindings)
             calls[0].waits = self._is_hazard(set(read), written)

@@ -15,7 +15,7 @@ from sentis.storage.layout import Layout
 class PixelShader(Shader):
     def scratch_layout(self) -> Layout:
         """Only stacks of equal height share memory, so a tile is cut down or drawn out to fill a whole one."""
-        tile = [side if MOST_LAYERS % side == 0 else 1 for side in self.best_tile()]
+        tile = [side if MOST_LAYERS % side == 0 else 1 for side in self.best_tile(self.grid, self.target.tuning)]
         longest = max(range(len(tile)), key=lambda axis: (tile[axis], axis), default=0)
         if math.prod(tile) > 1:
             # Along its channels a convolution's tile must stay as it is, within one group.
@@ -33,7 +33,7 @@ class PixelShader(Shader):
         else:
             width, height = self.layout.texture_size(shape)
             fragment = code.let("int", f"{y} * {code.number('width', width)} + {x}")
-            points = self.tile_points(fragment, self.layout.tile or (1,) * len(shape), range(len(shape)))
+            points = self.tile_points(fragment, self.grid, self.layout.tile or (1,) * len(shape), range(len(shape)))
         outputs = []
         for layer, (point, lanes) in enumerate(zip(points, self.lanes_at(points), strict=True)):
             code.do(f"result{layer} = {self.texel(point, lanes)};")

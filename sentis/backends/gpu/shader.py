@@ -63,23 +63,25 @@ class Shader:
     def point_cost(self) -> int:
         return 4 * (ELEMENTWISE_COST + (self.body.cost() if self.body else 0))
 
+    def cost(self) -> int:
+        return math.prod(self.grid) * self.point_cost()
+
     def points_per_call(self) -> int:
         return int(self.target.tuning.call_cost / self.point_cost())
 
-    def best_tile(self) -> Shape:
+    def best_tile(self, grid: Shape, tuning: Tuning) -> Shape:
         """How many points along each axis one invocation should compute."""
-        tuning, sides = self.target.tuning, {}
-        is_large = math.prod(self.grid) * self.point_cost() >= tuning.least_tiled_cost
+        sides, is_large = {}, self.cost() >= tuning.least_tiled_cost
         # LLVM takes minutes over a tile's dozens of copies of a function that loops.
         if (is_large and not self._has_looping_function) or (self.body and self.body.needs_its_tile):
             # Even with no body, several points share the cost of starting an invocation and of finding its place.
-            long_axes = [axis for axis, size in enumerate(self.grid) if size >= 16]
-            sides = self.body.tile(tuning) if self.body else dict.fromkeys(long_axes[-1:], tuning.elementwise_points)
+            long = [axis for axis, size in enumerate(grid) if size >= 16]
+            sides = self.body.tile(grid, tuning) if self.body else dict.fromkeys(long[-1:], tuning.elementwise_points)
         return tuple(sides.get(axis, 1) for axis in range(self.root.rank))
 
-    def tile_points(self, invocation: str, tile: Shape, order: Sequence[int]) -> list[Point]:
+    def tile_points(self, invocation: str, grid: Shape, tile: Shape, order: Sequence[int]) -> list[Point]:
         """Invocations count through the tiles with the axes in `order`, from slowest to fastest."""
-        found = self.code.unravel(Index(invocation), [-(-self.grid[axis] // tile[axis]) for axis in order])
+        found = self.code.unravel(Index(invocation), [-(-grid[axis] // tile[axis]) for axis in order])
         corner = [found[order.index(axis)] for axis in range(self.root.rank)]
         corner = [
             at if side == 1 else Index(self.code.product(at.base, side)) for at, side in zip(corner, tile, strict=True)

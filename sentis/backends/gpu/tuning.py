@@ -1,7 +1,7 @@
 """Tile sizes for each kind of device. The hardware row is a reasoned default: no hardware has been measured."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,16 @@ class Tuning:
     """The most multiply-adds in one dispatch or draw. Windows resets a GPU that one call holds for 2 s."""
     least_winograd_channels: float
     """Winograd's method trades arithmetic for memory traffic, so it is off on devices where it is unmeasured."""
+    least_enlarged_cost: float
+    """Kernels of this many multiply-adds get larger tiles, which take two to four times as long to compile."""
     least_tiled_cost: float = 2**17
     """Smaller kernels compute one point per invocation, as a tile would take longer to compile than it ever saves."""
+
+    def for_cost(self, cost: int) -> "Tuning":
+        if cost < self.least_enlarged_cost:
+            return self
+        (pixels, filters), (rows, columns) = self.conv_tile, self.matmul_tile
+        return replace(self, conv_tile=(2 * pixels, filters), matmul_tile=(2 * rows, 2 * columns))
 
 
 SOFTWARE = Tuning(
@@ -33,6 +41,7 @@ SOFTWARE = Tuning(
     reduce_steps=1024,
     call_cost=2e10,
     least_winograd_channels=24,
+    least_enlarged_cost=2**26,
 )
 HARDWARE = Tuning(
     conv_tile=(2, 2),
@@ -43,6 +52,7 @@ HARDWARE = Tuning(
     reduce_steps=128,
     call_cost=5e9,
     least_winograd_channels=math.inf,
+    least_enlarged_cost=math.inf,
 )
 
 MOST_LOOP_STEPS = 16384

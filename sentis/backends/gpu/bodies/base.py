@@ -6,6 +6,7 @@ from sentis.backends.gpu.code import Point
 from sentis.backends.gpu.functions import vector_type
 from sentis.backends.gpu.reader import Reader
 from sentis.backends.gpu.tuning import Tuning
+from sentis.ir.dtypes import Shape
 from sentis.ir.value import Value
 
 Lanes: TypeAlias = Sequence[str]
@@ -18,7 +19,12 @@ class Body(ABC):
     def __init__(self, value: Value, reader: Reader, axes: Mapping[Value, int | None]) -> None:
         self.value, self.reader, self.code, self.axes = value, reader, reader.code, axes
 
-    def tile(self, tuning: Tuning) -> dict[int, int]:
+    @property
+    def treats_pixels_alike(self) -> bool:
+        """Whether it computes images whose pixels may be tiled without regard to where rows end."""
+        return False
+
+    def tile(self, grid: Shape, tuning: Tuning) -> dict[int, int]:
         """How many points along each axis an invocation should compute, where the wrapper can store several."""
         return {}
 

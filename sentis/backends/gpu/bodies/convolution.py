@@ -9,6 +9,7 @@ from sentis.backends.gpu.functions import applied, neutral, vector_type
 from sentis.backends.gpu.primitives import Depthwise, PackedConv, ToPatches
 from sentis.backends.gpu.tuning import Tuning
 from sentis.ir import primitives as p
+from sentis.ir.dtypes import Shape
 from sentis.storage.layout import blocks
 
 LONGEST_UNROLLED_ROW = 9
@@ -72,13 +73,18 @@ class DenseConvolution(Sliding):
         assert isinstance(self.value.primitive, PackedConv)
         return self.value.primitive.groups
 
-    def tile(self, tuning: Tuning) -> dict[int, int]:
+    @property
+    def treats_pixels_alike(self) -> bool:
+        sides = self.value.operands[0].shape[2:]
+        return len(sides) == 2 and min(sides) >= 4 and self.windows == tuple(p.Window(1, side) for side in sides)
+
+    def tile(self, grid: Shape, tuning: Tuning) -> dict[int, int]:
         pixels, wanted = tuning.conv_tile
-        count = blocks(self.value.shape[1]) // self.groups
+        count = grid[1] // self.groups
         # A tile must not span two groups, and one that divides the filters wastes nothing.
         exact = [side for side in (wanted, wanted + 1) if count % side == 0]
         side = exact[0] if exact else min(wanted, count) if self.groups == 1 else 1
-        *_, height, width = self.value.shape
+        *_, height, width = grid
         columns = fitted(pixels, width)
         # Where a long row would hang far over the edge, two short ones reuse each weight as often.
         # With one block of filters there is room for a second row, which a long sum repays.
@@ -114,10 +120,10 @@ class DenseConvolution(Sliding):
 
 
 class PerChannel(Sliding):
-    def tile(self, tuning: Tuning) -> dict[int, int]:
-        (rows, columns), shape = tuning.depthwise_tile, self.value.shape
-        tile = {len(shape) - 1: fitted(columns, shape[-1])}
-        return tile | {len(shape) - 2: fitted(rows, shape[-2])} if self.unrolls_rows else tile
+    def tile(self, grid: Shape, tuning: Tuning) -> dict[int, int]:
+        rows, columns = tuning.depthwise_tile
+        tile = {len(grid) - 1: fitted(columns, grid[-1])}
+        return tile | {len(grid) - 2: fitted(rows, grid[-2])} if self.unrolls_rows else tile
 
     @property
     def unrolls_rows(self) -> bool:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from sentis.backends.gpu.bodies.base import Body, Lanes, accumulation, fitted, lanes_of
 from sentis.backends.gpu.code import Index, Point
 from sentis.backends.gpu.tuning import Tuning
+from sentis.ir.dtypes import Shape
 from sentis.storage.layout import blocks
 
 
 class MatrixProduct(Body):
-    def tile(self, tuning: Tuning) -> dict[int, int]:
-        (rows, columns), shape = tuning.matmul_tile, self.value.shape
-        return {len(shape) - 2: fitted(rows, shape[-2]), len(shape) - 1: fitted(columns, blocks(shape[-1]))}
+    def tile(self, grid: Shape, tuning: Tuning) -> dict[int, int]:
+        rows, columns = tuning.matmul_tile
+        return {len(grid) - 2: fitted(rows, grid[-2]), len(grid) - 1: fitted(columns, grid[-1])}
 
     def cost(self) -> int:
         return self.value.operands[0].shape[-1]

@@ -9,13 +9,13 @@ from sentis.backends.gpu.bodies.convolution import Sliding
 from sentis.backends.gpu.code import Code, Index, Point
 from sentis.backends.gpu.tuning import Tuning
 from sentis.backends.gpu.winograd import INPUT_MATRIX, OUTPUT_MATRIX, PATCH, TILE
-from sentis.ir.dtypes import Array
+from sentis.ir.dtypes import Array, Shape
 
 
 class InputTransform(Sliding):
     needs_its_tile = True
 
-    def tile(self, tuning: Tuning) -> dict[int, int]:
+    def tile(self, grid: Shape, tuning: Tuning) -> dict[int, int]:
         return {2: PATCH**2}
 
     def compute(self, points: Sequence[Point]) -> list[Lanes]:
@@ -28,7 +28,7 @@ class InputTransform(Sliding):
 class OutputTransform(Body):
     needs_its_tile = True
 
-    def tile(self, tuning: Tuning) -> dict[int, int]:
+    def tile(self, grid: Shape, tuning: Tuning) -> dict[int, int]:
         return {2: TILE, 3: TILE}
 
     def axis_order(self) -> Sequence[int]:
