@@ -210,13 +210,13 @@ class Data:
     memory: Memory
 
     @staticmethod
-    def empty(shape: Shape, dtype: DType, layout: Layout) -> Data:
+    def empty(shape: Shape, dtype: DType, layout: Layout, least_buffer_words: int = 0) -> Data:
         check_allocation(*shape)
         memory: Memory
         if layout.medium == "host":
             memory = HostMemory(np.empty(shape, word_type(dtype)))
         elif layout.medium == "buffer":
-            memory = BufferMemory(layout.buffer_words(shape))
+            memory = BufferMemory(max(layout.buffer_words(shape), least_buffer_words))
         else:
             memory = TextureMemory.pooled(*layout.texture_size(shape), word_type(dtype))
         return Data(shape, dtype, layout, memory)

@@ -10,12 +10,20 @@ Resource = TypeVar("Resource")
 
 MOST_IDLE_BYTES = 256 * 2**20
 MOST_IDLE_RESOURCES = 64
+SMALLEST_BLOCK_LIMIT = 2**24
+"""Every device binds a storage buffer of this many bytes."""
+SHADER_SHARING_WORDS = 64
+"""Buffers of this size or more can all be read by one compiled shader."""
 
 
 def rounded_bytes(words: int) -> int:
-    """Sizes are rounded up by at most an eighth, so that tensors of nearly the same size share buffers."""
+    """Sizes are rounded up a little, so that tensors of nearly the same size share buffers."""
     step = max(4, 1 << max(words.bit_length() - 4, 0))
-    return 4 * (words + -words % step)
+    size = 4 * (words + -words % step)
+    # llvmpipe compiles a shader anew for a buffer whose size is a power of two, or has a second byte of zero.
+    while 4 * SHADER_SHARING_WORDS <= size < SMALLEST_BLOCK_LIMIT and (size.bit_count() == 1 or not size & 0xFF00):
+        size += 16
+    return size
 
 
 class Pool(Generic[Key, Resource]):

@@ -25,6 +25,7 @@ from sentis.plan.memory import FreeRegisters, Register, assign_registers
 from sentis.plan.rewrite import in_order, is_computed, stored
 from sentis.storage.layout import PICTURE, ROW_MAJOR_BUFFER, Layout, default_axis
 from sentis.storage.memory import BufferMemory, Data, Memory, TextureMemory, texture_format
+from sentis.storage.pool import SHADER_SHARING_WORDS
 
 WRAPPERS: dict[str, type[Shader]] = {"buffer": ComputeShader, "texture": PixelShader, "picture": PixelShader}
 
@@ -104,7 +105,7 @@ class GPUBackend:
         copies = self._weights.setdefault(value, {})
         if layout not in copies:
             self._check_fit(value, layout)
-            data = Data.empty(value.shape, value.dtype, layout)
+            data = Data.empty(value.shape, value.dtype, layout, SHADER_SHARING_WORDS)
             data.write(device_words(value))
             copies[layout] = data.memory
         return copies[layout]
