@@ -50,9 +50,10 @@ def fuse(outputs: Sequence[Value], axes: Mapping[Value, int | None], most_reads:
     order = in_order(outputs)
     computed = [value for value in order if is_computed(value)]
     stored = {value for value in computed if isinstance(value.primitive, Store)}
-    epilogues = _epilogues(computed, use_counts(outputs))
+    uses = use_counts(outputs)
+    epilogues, cheap = _epilogues(computed, uses), {value for value in computed if _is_cheap_to_repeat(value, uses)}
     while True:
-        kernels = _group(order, stored, epilogues, axes)
+        kernels = _group(order, stored, epilogues, cheap, axes)
         if not (cuts := _cuts(computed, kernels, most_reads)):
             return [kernels[value] for value in computed if value in kernels]
         stored |= cuts
@@ -67,8 +68,20 @@ def _epilogues(computed: Sequence[Value], uses: Counter[Value]) -> set[Value]:
     return found
 
 
+def _is_cheap_to_repeat(value: Value, uses: Counter[Value]) -> bool:
+    """Whether it only shifts or scales something that has other readers too, as when a normalisation centres."""
+    if not (isinstance(value.primitive, p.Map) and value.primitive.function in ("add", "sub", "mul")):
+        return False
+    small, large = sorted(value.operands, key=lambda operand: operand.size)
+    return small.size < large.size == value.size and uses[large] > 1
+
+
 def _group(
-    order: Sequence[Value], stored: set[Value], epilogues: set[Value], axes: Mapping[Value, int | None]
+    order: Sequence[Value],
+    stored: set[Value],
+    epilogues: set[Value],
+    cheap: set[Value],
+    axes: Mapping[Value, int | None],
 ) -> dict[Value, Kernel]:
     kernels: dict[Value, Kernel] = {}
     accesses: defaultdict[Value, dict[Access, None]] = defaultdict(dict)
@@ -79,7 +92,7 @@ def _group(
         if isinstance(value.primitive, VIEWS):
             return max(Counter(access.root for access in readers).values()) <= MOST_PATHS_TO_A_VIEW
         (root, views, repeated), *others = readers
-        if others or repeated:
+        if repeated or (others and not (value in cheap and len(others) == 1 and not others[0].repeated)):
             return False
         if is_elementwise(value):
             return not (views and value in epilogues)

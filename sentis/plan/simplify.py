@@ -1,4 +1,4 @@
-"""Folds zero padding into convolutions and summing pools, and per-channel scales and shifts into convolutions."""
+"""Folds zero padding into convolutions and summing pools, and scales, shifts and upsampling into convolutions."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ import numpy as np
 from sentis.ir import primitives as p
 from sentis.ir.value import Value, apply
 from sentis.plan.rewrite import rewrite, use_counts
+from sentis.plan.upsampling import fold_upsampling
 
 
 def simplify(outputs: Sequence[Value]) -> list[Value]:
@@ -31,7 +32,7 @@ def simplify(outputs: Sequence[Value]) -> list[Value]:
             open_sums[result] = parts
         return result
 
-    return rewrite(outputs, rule)
+    return fold_upsampling(rewrite(outputs, rule))
 
 
 def _folded(value: Value, open_sums: dict[Value, tuple[Value, Value | None]]) -> tuple[Value, Value | None] | None:

@@ -1,5 +1,6 @@
 """Chooses the axis along which each value is blocked in fours, and copies what a tiled kernel cannot read as it is."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
@@ -17,7 +18,7 @@ from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
 from sentis.ir.value import Value, apply
 from sentis.plan.fuse import MOST_INLINED_VALUES, VIEWS
-from sentis.plan.rewrite import Store, in_order, is_computed, is_weight, rewrite, stored
+from sentis.plan.rewrite import Store, in_order, is_computed, is_weight, rewrite, stored, use_counts
 from sentis.storage.layout import Layout, default_axis
 
 
@@ -43,12 +44,16 @@ class Blocking:
         self._preferred: dict[Value, int | None] = {}
 
     def with_copies(self, outputs: Sequence[Value]) -> list[Value]:
-        copy = cache(stored)
+        copy, uses = cache(stored), use_counts(outputs)
 
         def rule(value: Value, original: Value) -> Value:
+            wanted = _wanted_axes(value)
+            if isinstance(value.primitive, p.Concat):
+                # Each element of a join reads all its parts, so joins of joins would read ever more.
+                wanted = [self.axis(value) if _shows_shared_join(x, uses) else None for x in original.operands]
             operands = [
                 x if axis is None or is_weight(x) or self._loads_whole_blocks(x, axis) else copy(x, axis)
-                for x, axis in zip(value.operands, _wanted_axes(value), strict=True)
+                for x, axis in zip(value.operands, wanted, strict=True)
             ]
             value = apply(value.primitive, *operands, dtype=value.dtype)
             axis = self.axis(value)  # Asked in order, the question never recurses far.
@@ -130,6 +135,15 @@ def _wanted_axes(value: Value) -> Sequence[int | None]:
         case PaddedMatMul():
             return value.rank - 1, value.rank - 1
     return [None] * len(value.operands)
+
+
+def _shows_shared_join(value: Value, uses: Counter[Value]) -> bool:
+    """Whether it is a Concat, or a view of one, that has other readers too."""
+    is_shared = uses[value] > 1
+    while isinstance(value.primitive, p.Reshape | p.Permute | p.Slice):
+        value = value.operands[0]
+        is_shared |= uses[value] > 1
+    return is_shared and isinstance(value.primitive, p.Concat)
 
 
 def _through_view(view: Value, axis: int) -> int | None:

@@ -1,0 +1,88 @@
+"""Convolves an image before its pixels are repeated, and not after.
+
+Taps that meet copies of one pixel can share a weight. So doubling an image and then applying 3x3 filters equals applying
+four sets of 2x2 filters to the small image, and interleaving the results.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sentis import ir
+from sentis.ir import primitives as p
+from sentis.ir.dtypes import FLOAT
+from sentis.ir.value import Value
+from sentis.plan.rewrite import rewrite
+
+
+class Repetition(NamedTuple):
+    """Along one axis, position i holds pixel (i - before) // times of the source, or else the nearest one."""
+
+    times: int = 1
+    before: int = 0
+
+
+def fold_upsampling(outputs: Sequence[Value]) -> list[Value]:
+    return rewrite(outputs, lambda value, _: _folded(value) if isinstance(value.primitive, p.Conv) else value)
+
+
+def _folded(value: Value) -> Value:
+    conv, (images, weights) = value.primitive, value.operands
+    assert isinstance(conv, p.Conv)
+    if value.rank != 4 or conv.groups > 1 or not (weights.known and weights.dtype == FLOAT):
+        return value
+    if any(window.stride > 1 or window.dilation > 1 or window.size < 3 for window in conv.windows):
+        return value
+    source, repetitions = _source_of(images)
+    pads_with_edge = isinstance(images.primitive, p.Pad)
+    pads_with_zeros = any(w.before or w.span > size for w, size in zip(conv.windows, images.shape[2:], strict=True))
+    if not repetitions or (pads_with_edge and pads_with_zeros) or not np.isfinite(weights.numpy()).all():
+        return value
+
+    windows, edges, kept = [], [(0, 0), (0, 0)], []
+    for window, (times, before), size in zip(conv.windows, repetitions, source.shape[2:], strict=True):
+        first, skipped = divmod(-window.before - before, times)
+        taps, positions = (window.size + times - 2) // times + 1, -(-(skipped + window.positions) // times)
+        windows.append(p.Window(taps, positions, before=0 if pads_with_edge else -first))
+        edges.append((-first, max(0, first + windows[-1].span - size)) if pads_with_edge else (0, 0))
+        kept.append(slice(skipped, skipped + window.positions))
+    (down, _), (across, _) = repetitions
+    filters = _merged_taps(_merged_taps(weights, 3, across, windows[1].size), 2, down, windows[0].size)
+    phases = ir.conv(ir.pad(source, edges, "edge"), filters, windows)
+    batch, _, height, width = phases.shape
+    interleaved = phases.reshape(batch, down, across, -1, height, width).transpose(0, 3, 4, 1, 5, 2)
+    return interleaved.reshape(batch, -1, height * down, width * across)[:, :, kept[0], kept[1]]
+
+
+def _source_of(images: Value) -> tuple[Value, list[Repetition]]:
+    """The list is empty unless `images` only repeats pixels, along both axes."""
+    source, befores = images, (0, 0)
+    reads = [np.arange(size) for size in images.shape[2:]]
+    if isinstance(pad := source.primitive, p.Pad) and pad.mode != "constant":
+        source, befores = source.operands[0], (pad.before[2], pad.before[3])
+        sizes = zip(befores, source.shape[2:], pad.shape[2:], strict=True)
+        reads = [np.pad(np.arange(old), (before, new - old - before), pad.mode) for before, old, new in sizes]
+    enlarged = source.shape
+    while isinstance(gather := source.primitive, p.Gather) and gather.axis >= 2:
+        inner, indices = source.operands
+        if not (indices.known and indices.rank == 1):
+            break
+        source, reads[gather.axis - 2] = inner, indices.numpy()[reads[gather.axis - 2]]
+    found = []
+    for read, before, large, small in zip(reads, befores, enlarged[2:], source.shape[2:], strict=True):
+        times = large // small
+        if times < 2 or not np.array_equal(read, ((np.arange(len(read)) - before) // times).clip(0, small - 1)):
+            return source, []
+        found.append(Repetition(times, before))
+    is_whole = all(large % small == 0 for large, small in zip(enlarged[2:], source.shape[2:], strict=True))
+    return source, found if is_whole and source.shape[:2] == images.shape[:2] else []
+
+
+def _merged_taps(weights: Value, axis: int, times: int, taps: int) -> Value:
+    """Gives `times` sets of filters, one for each copy of a pixel that the window can start on."""
+    phase, tap = np.ogrid[:times, : weights.shape[axis]]
+    meets = ir.constant(np.eye(taps, dtype=FLOAT)[(phase + tap) // times])
+    rows = weights.moveaxis(axis, -1)
+    merged = rows.reshape(1, -1, rows.shape[-1]) @ meets
+    return merged.reshape(-1, *rows.shape[1:-1], taps).moveaxis(-1, axis)
