@@ -1,7 +1,7 @@
 """Groups values into kernels by three rules: map into map, view into its reader, map into its producer's store."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ class Kernel:
     root: Value
     """What it stores."""
     anchor: Value | None = None
-    """The one value in it that is neither a map nor a view, such as a convolution."""
+    """The last value in it that is neither a map nor a view, such as a convolution."""
     reads: list[Value] = field(default_factory=list)
     """The inputs, and the roots of other kernels, that it loads."""
 
@@ -37,6 +37,28 @@ class Access(NamedTuple):
     repeated: bool = False
 
 
+@dataclass(frozen=True)
+class Rules:
+    axes: Mapping[Value, int | None]
+    epilogues: Collection[Value]
+    cheap_to_repeat: Collection[Value]
+    absorbed: Collection[Value]
+
+    def joins_its_readers(self, value: Value, readers: Sequence[Access], kernels: Mapping[Value, Kernel]) -> bool:
+        if any(len(access.views) >= MOST_INLINED_VALUES for access in readers):
+            return False
+        if isinstance(value.primitive, VIEWS):
+            return max(Counter(access.root for access in readers).values()) <= MOST_PATHS_TO_A_VIEW
+        if value in self.absorbed:
+            return True
+        if any(access.repeated for access in readers) or len(readers) > (2 if value in self.cheap_to_repeat else 1):
+            return False
+        root, views, _ = readers[0]
+        if is_elementwise(value):
+            return not (views and value in self.epilogues)
+        return not views and kernels[root].anchor is None and self.axes[value] == self.axes[root]
+
+
 def is_elementwise(value: Value) -> bool:
     return isinstance(value.primitive, p.Map | Store)
 
@@ -45,15 +67,21 @@ def is_anchor(value: Value) -> bool:
     return is_computed(value) and not is_elementwise(value) and not isinstance(value.primitive, VIEWS)
 
 
-def fuse(outputs: Sequence[Value], axes: Mapping[Value, int | None], most_reads: int) -> list[Kernel]:
-    """The kernels in running order. `axes` holds each value's blocked axis, which a kernel shares with its anchor."""
+def fuse(
+    outputs: Sequence[Value], axes: Mapping[Value, int | None], most_reads: int, absorbed: Collection[Value] = ()
+) -> list[Kernel]:
+    """The kernels in running order.
+
+    `axes` holds each value's blocked axis, which a kernel shares with its anchor. The `absorbed` values have one reader
+    each, which can compute them whatever the rules say.
+    """
     order = in_order(outputs)
     computed = [value for value in order if is_computed(value)]
     stored = {value for value in computed if isinstance(value.primitive, Store)}
     uses = use_counts(outputs)
-    epilogues, cheap = _epilogues(computed, uses), {value for value in computed if _is_cheap_to_repeat(value, uses)}
+    rules = Rules(axes, _epilogues(computed, uses), {x for x in computed if _is_cheap_to_repeat(x, uses)}, absorbed)
     while True:
-        kernels = _group(order, stored, epilogues, cheap, axes)
+        kernels = _group(order, stored, rules)
         if not (cuts := _cuts(computed, kernels, most_reads)):
             return [kernels[value] for value in computed if value in kernels]
         stored |= cuts
@@ -76,38 +104,19 @@ def _is_cheap_to_repeat(value: Value, uses: Counter[Value]) -> bool:
     return small.size < large.size == value.size and uses[large] > 1
 
 
-def _group(
-    order: Sequence[Value],
-    stored: set[Value],
-    epilogues: set[Value],
-    cheap: set[Value],
-    axes: Mapping[Value, int | None],
-) -> dict[Value, Kernel]:
+def _group(order: Sequence[Value], stored: set[Value], rules: Rules) -> dict[Value, Kernel]:
     kernels: dict[Value, Kernel] = {}
     accesses: defaultdict[Value, dict[Access, None]] = defaultdict(dict)
-
-    def joins_its_readers(value: Value, readers: Sequence[Access]) -> bool:
-        if any(len(access.views) >= MOST_INLINED_VALUES for access in readers):
-            return False
-        if isinstance(value.primitive, VIEWS):
-            return max(Counter(access.root for access in readers).values()) <= MOST_PATHS_TO_A_VIEW
-        (root, views, repeated), *others = readers
-        if repeated or (others and not (value in cheap and len(others) == 1 and not others[0].repeated)):
-            return False
-        if is_elementwise(value):
-            return not (views and value in epilogues)
-        return not views and kernels[root].anchor is None and axes[value] == axes[root]
-
     for value in reversed(order):
         readers = list(accesses.pop(value, ()))
-        if not is_computed(value) or value in stored or not joins_its_readers(value, readers):
+        if not is_computed(value) or value in stored or not rules.joins_its_readers(value, readers, kernels):
             if is_computed(value) or not value.known:
                 for root in dict.fromkeys(access.root for access in readers):
                     kernels[root].reads.append(value)
             if not is_computed(value):
                 continue
             kernels[value], readers = Kernel(value), [Access(value)]
-        if is_anchor(value):
+        if is_anchor(value) and kernels[readers[0].root].anchor is None:
             kernels[readers[0].root].anchor = value
         for place, operand in enumerate(value.operands):
             accesses[operand].update(dict.fromkeys(_passed_on(access, value, place) for access in readers))

@@ -22,10 +22,8 @@ class Reader:
     def element(self, value: Value, point: Point) -> str:
         point = _broadcast(point, value)
         if (value, point) not in self._elements:
-            is_loaded = value in self._in_memory or not is_computed(value)
-            self._elements[value, point] = (
-                self._loads.element(value, point) if is_loaded else self._compute(value, point)
-            )
+            find = self._compute if self.computes(value) else self._loads.element
+            self._elements[value, point] = find(value, point)
         return self._elements[value, point]
 
     def block(self, value: Value, point: Point, axis: int) -> str:
@@ -36,6 +34,9 @@ class Reader:
             return whole[1]
         glsl_type = vector_type(value.dtype)
         return self.code.let(glsl_type, f"{glsl_type}({', '.join(lanes + ['0'] * (4 - count))})")
+
+    def computes(self, value: Value) -> bool:
+        return is_computed(value) and value not in self._in_memory
 
     def define(self, value: Value, point: Point, expression: str) -> None:
         self._elements[value, _broadcast(point, value)] = expression

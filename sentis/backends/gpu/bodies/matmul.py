@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sentis.backends.gpu.bodies.base import Body, Lanes, accumulation, fitted, lanes_of
 from sentis.backends.gpu.code import Index, Point
 from sentis.backends.gpu.tuning import Tuning
+from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
 from sentis.storage.layout import blocks
 
@@ -13,6 +14,11 @@ class MatrixProduct(Body):
     def tile(self, grid: Shape, tuning: Tuning) -> dict[int, int]:
         rows, columns = tuning.matmul_tile
         return {len(grid) - 2: fitted(rows, grid[-2]), len(grid) - 1: fitted(columns, grid[-1])}
+
+    def axis_order(self) -> Sequence[int]:
+        """That of the left operand in memory, as where attention heads or Winograd's products lie within each row."""
+        view, axes = self.value.operands[0].primitive, range(self.value.rank)
+        return (*sorted(axes[:-1], key=view.axes.__getitem__), axes[-1]) if isinstance(view, p.Permute) else axes
 
     def cost(self) -> int:
         return self.value.operands[0].shape[-1]
