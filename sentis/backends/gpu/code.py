@@ -19,7 +19,10 @@ class Index(NamedTuple):
     lane: int | None = None
 
     def plus(self, offset: int) -> "Index":
-        return self._replace(offset=self.offset + offset)
+        return Index(self.base, self.offset + offset, self.lane)
+
+    def with_lane(self, lane: int | None) -> "Index":
+        return Index(self.base, self.offset, lane)
 
 
 Point: TypeAlias = tuple[Index, ...]
@@ -31,7 +34,7 @@ def with_index(point: Point, axis: int, *indices: Index) -> Point:
 
 
 def in_lane(point: Point, axis: int | None, lane: int) -> Point:
-    return point if axis is None else with_index(point, axis, point[axis]._replace(lane=lane))
+    return point if axis is None else with_index(point, axis, point[axis].with_lane(lane))
 
 
 class Code:
@@ -162,7 +165,9 @@ class Code:
         self._ravelled[point, shape], self._unravelled[position, shape] = position, point
 
     def _depth(self, expression: str) -> int:
-        return max((self._depths[name] for name in _NAME.findall(expression)), default=0)
+        if expression in self._depths:
+            return self._depths[expression]
+        return max(map(self._depths.__getitem__, _NAME.findall(expression)), default=0)
 
     def _new_name(self, depth: int) -> str:
         name = f"v{len(self._depths)}"

@@ -46,6 +46,7 @@ class Loads:
         self.blocks: list[Source] = []
         """Buffers too large for a buffer texture, which is the faster way to read."""
         self._code, self._layouts, self._medium, self._limits = code, layouts, medium, limits
+        self._texels: dict[tuple[Value, Point, int], str] = {}
 
     def declarations(self) -> list[str]:
         lines = []
@@ -74,20 +75,31 @@ class Loads:
             return f"{self._from_texture(Source(value, layout, 4), point)}.x"
         block, lane = self._split(point[axis] if value.shape[axis] > 1 else Index())
         point = with_index(point, axis, block)
-        if layout.medium == "picture":
-            texel = self._from_picture(Source(value, layout, 4), point)
-        elif layout.medium == "texture":
-            texel = self._from_texture(Source(value, layout, 4), point)
-        else:
-            position = code.text(code.ravel(point, Layout(layout.medium, axis).texel_shape(value.shape)))
-            if isinstance(lane, str):
-                return self._from_buffer(Source(value, layout, 1), code.let("int", f"4 * {position} + {lane}"))
-            texel = self._from_buffer(Source(value, layout, 4), position)
-        return (
-            f"{texel}.{'xyzw'[lane]}"
-            if isinstance(lane, int)
-            else code.let(scalar_type(value.dtype), f"{texel}[{lane}]")
-        )
+        if isinstance(lane, int):
+            return f"{self._whole_texel(value, layout, point, axis)}.{'xyzw'[lane]}"
+        if layout.medium == "buffer":
+            position = self._texel_position(value, point, axis)
+            return self._from_buffer(Source(value, layout, 1), code.let("int", f"4 * {position} + {lane}"))
+        return code.let(scalar_type(value.dtype), f"{self._whole_texel(value, layout, point, axis)}[{lane}]")
+
+    def block(self, value: Value, point: Point, axis: int) -> str | None:
+        """The four elements of block `point[axis]`, if one load gives just those."""
+        layout = self._layouts.get(value) or self._weight_layout(value, axis)
+        is_whole = layout.axis == axis and value.shape[axis] >= 4
+        return self._whole_texel(value, layout, point, axis) if is_whole else None
+
+    def _whole_texel(self, value: Value, layout: Layout, point: Point, axis: int) -> str:
+        if (key := (value, point, axis)) not in self._texels:
+            source = Source(value, layout, 4)
+            if layout.medium == "buffer":
+                self._texels[key] = self._from_buffer(source, self._texel_position(value, point, axis))
+            else:
+                fetch = self._from_picture if layout.medium == "picture" else self._from_texture
+                self._texels[key] = fetch(source, point)
+        return self._texels[key]
+
+    def _texel_position(self, value: Value, point: Point, axis: int) -> str:
+        return self._code.text(self._code.ravel(point, Layout("buffer", axis).texel_shape(value.shape)))
 
     def _weight_layout(self, value: Value, axis: int | None) -> Layout:
         """Fragment shaders too read a buffer texture faster than a plain one, where it is large enough."""
@@ -101,7 +113,7 @@ class Loads:
     def _split(self, index: Index) -> tuple[Index, int | str]:
         """The block, and the lane within it, which is a number if that is known while generating."""
         if index.lane is not None:
-            return index._replace(lane=None), index.lane
+            return index.with_lane(None), index.lane
         if not index.base:
             return Index(offset=index.offset // 4), index.offset % 4
         position = self._code.text(index)

@@ -18,6 +18,7 @@ class Reader:
     def __init__(self, code: Code, loads: Loads, in_memory: Collection[Value]) -> None:
         self.code, self._loads, self._in_memory = code, loads, in_memory
         self._elements: dict[tuple[Value, Point], str] = {}
+        self._blocks: dict[tuple[Value, Point, int], str] = {}
 
     def element(self, value: Value, point: Point) -> str:
         point = _broadcast(point, value)
@@ -28,12 +29,10 @@ class Reader:
 
     def block(self, value: Value, point: Point, axis: int) -> str:
         """The four elements of block `point[axis]`. Those past an axis shorter than four are zero."""
-        count = min(4, value.shape[axis])
-        lanes = [self.element(value, in_lane(point, axis, lane)) for lane in range(count)]
-        if whole := re.fullmatch(r"(v\d+)\.x \1\.y \1\.z \1\.w", " ".join(lanes)):
-            return whole[1]
-        glsl_type = vector_type(value.dtype)
-        return self.code.let(glsl_type, f"{glsl_type}({', '.join(lanes + ['0'] * (4 - count))})")
+        if (key := (value, point, axis)) not in self._blocks:
+            whole = None if self.computes(value) else self._loads.block(value, _broadcast(point, value), axis)
+            self._blocks[key] = whole or self._block_of_elements(value, point, axis)
+        return self._blocks[key]
 
     def computes(self, value: Value) -> bool:
         return is_computed(value) and value not in self._in_memory
@@ -43,6 +42,14 @@ class Reader:
 
     def is_inside(self, index: Index, value: Value, axis: int) -> str:
         return self.code.let("bool", f"uint({self.code.text(index)}) < uint({self.code.size(value.shape, axis)})")
+
+    def _block_of_elements(self, value: Value, point: Point, axis: int) -> str:
+        count = min(4, value.shape[axis])
+        lanes = [self.element(value, in_lane(point, axis, lane)) for lane in range(count)]
+        if whole := re.fullmatch(r"(v\d+)\.x \1\.y \1\.z \1\.w", " ".join(lanes)):
+            return whole[1]
+        glsl_type = vector_type(value.dtype)
+        return self.code.let(glsl_type, f"{glsl_type}({', '.join(lanes + ['0'] * (4 - count))})")
 
     def _compute(self, value: Value, point: Point) -> str:
         code, source = self.code, value.operands[0]
@@ -74,7 +81,7 @@ class Reader:
             lane = indices[-1].lane if old[-1] % 4 == new[-1] % 4 == 0 and min(old[-1], new[-1]) >= 4 else None
             if lane is not None:  # Both sides end in whole blocks, so the blocks can be reshaped instead.
                 old[-1], new[-1] = old[-1] // 4, new[-1] // 4
-                indices = (*indices[:-1], indices[-1]._replace(lane=None))
+                indices = (*indices[:-1], indices[-1].with_lane(None))
             found = self.code.unravel(self.code.ravel(indices, new), old)
             for axis, index in zip(
                 old_axes, found if lane is None else in_lane(found, len(old) - 1, lane), strict=True
@@ -113,7 +120,7 @@ class Reader:
             if not index.base and not 0 <= int(code.text(index)) < part.shape[axis]:
                 continue
             element = self.element(part, with_index(point, axis, index))
-            has_begun = f"{code.text(index._replace(lane=None))} >= 0"
+            has_begun = f"{code.text(index.with_lane(None))} >= 0"
             result = code.let(scalar_type(value.dtype), f"{has_begun} ? {element} : {result}") if result else element
         return result or f"{scalar_type(value.dtype)}(0)"
 
@@ -130,5 +137,5 @@ class Reader:
 
 
 def _broadcast(point: Point, value: Value) -> Point:
-    own = point[len(point) - value.rank :]
-    return tuple(ZERO if size == 1 else index for index, size in zip(own, value.shape, strict=True))
+    own = point[len(point) - len(value.shape) :]
+    return tuple([ZERO if size == 1 else index for index, size in zip(own, value.shape, strict=True)])
