@@ -14,10 +14,12 @@ from sentis.ir import primitives as p
 from sentis.ir.dtypes import Array, Shape, to_words
 from sentis.ir.evaluate import evaluate
 from sentis.ir.value import Value
-from sentis.plan.rewrite import in_order, is_computed, is_weight, use_counts
+from sentis.plan.rewrite import in_order, is_computed, use_counts
 from sentis.plan.work import RunParts, Work, kind_of, multiply_adds, nodes_of
 from sentis.storage.layout import HOST, Layout
 from sentis.storage.memory import Data
+
+LARGEST_REUSED_BYTES = 31 * 2**20
 
 
 @dataclass(frozen=True)
@@ -84,16 +86,19 @@ class CPUExecutable:
 class CPUBackend:
     def __init__(self) -> None:
         self._weights: WeakKeyDictionary[Value, Array] = WeakKeyDictionary()
+        # Once glibc has freed a block this large, it reuses smaller ones, where it would map and fault in each anew.
+        np.empty(LARGEST_REUSED_BYTES, np.uint8)
 
     def reading_layout(self, layout: Layout, shape: Shape) -> Layout:
         return HOST
 
     def compile(self, inputs: Mapping[Value, Layout], outputs: Sequence[Value]) -> CPUExecutable:
         order, uses = in_order(outputs), use_counts(outputs)
-        computed = [value for value in order if is_computed(value)]
+        fixed = [value for value in order if value.known]
+        computed = [value for value in order if is_computed(value) and not value.known]
         filters = {value.operands[1] for value in computed if isinstance(value.primitive, p.Conv)}
         last_reader = {operand: value for value in computed for operand in value.operands}
-        weights = {value: self._weight(value, value in filters) for value in order if is_weight(value)}
+        weights = {value: self._weight(value, value in filters) for value in fixed}
         calls, kept, images = [], set(outputs), maps.channels_last(computed)
         for value in computed:
             quick = None

@@ -31,7 +31,10 @@ def prepared(value: Value, filters: Array) -> Callable[..., Array] | None:
         return None
     if conv.windows == tuple(p.Window(1, size) for size in images.shape[2:]):
         return Pointwise(by_tap)
-    return Dense(value, by_tap)
+    if images.shape[1] <= FEW_CHANNELS:
+        return Planar(value, by_tap)
+    down, _ = conv.windows
+    return (RowByRow if down.stride == 1 < down.size and len(filters) <= 2 * images.shape[1] else Dense)(value, by_tap)
 
 
 class Pointwise:
@@ -73,6 +76,12 @@ class Banded:
             for top in range(0, down.positions, self._rows)
         ]
         self._columns = _span(-across.before, across.span, 1, self._width)
+        self._tops = range(0, down.size * down.dilation, down.dilation)
+
+    def _columns_by_tap(self) -> list[Span]:
+        across = self._across
+        firsts = (tap * across.dilation - across.before for tap in range(across.size))
+        return [_span(first, across.positions, across.stride, self._width) for first in firsts]
 
     def _each_band(self, pixels: Array, padded: Array, result: Array) -> Iterator[tuple[Array, Array, Array]]:
         """The rows to copy, where they go, and the band of the result. `padded` has rows first, and starts as zeros."""
@@ -94,9 +103,7 @@ class Depthwise(Banded):
         super().__init__(value, down.stride * across.span * value.shape[1])
         self._filters = np.tile(by_tap[..., 0].transpose(1, 2, 0), across.positions)
         # With a stride, each tap gets a copy of its own columns.
-        firsts = (tap * across.dilation - across.before for tap in range(across.size))
-        strided = [_span(first, across.positions, across.stride, self._width) for first in firsts]
-        self._copies = strided if across.stride > 1 else [self._columns]
+        self._copies = self._columns_by_tap() if across.stride > 1 else [self._columns]
 
     def __call__(self, images: Array, weights: Array) -> Array:
         down, across, is_strided = self._down, self._across, self._across.stride > 1
@@ -122,21 +129,55 @@ class Dense(Banded):
 
     def __call__(self, images: Array, weights: Array) -> Array:
         down, across, (source, target) = self._down, self._across, self._columns
-        # A few channels make short runs to copy, so a picture is kept in planes, whose rows are long.
-        in_planes = self._channels <= FEW_CHANNELS
-        if in_planes:
-            memory = np.zeros((self._channels, self._rows_read, across.span), FLOAT)
-            padded = memory.transpose(1, 2, 0)
-        else:
-            padded = memory = np.zeros((self._rows_read, across.span, self._channels), FLOAT)
+        padded = np.zeros((self._rows_read, across.span, self._channels), FLOAT)
         row, pixel, channel = padded.strides
         shape = (self._rows, across.positions, down.size, across.size, self._channels)
         steps = (down.stride * row, across.stride * pixel, down.dilation * row, across.dilation * pixel, channel)
-        patches: Array = np.ndarray(shape, FLOAT, memory, 0, steps)
+        patches: Array = np.ndarray(shape, FLOAT, padded, 0, steps)
         result, (depth, filters) = np.empty(self._result_shape, FLOAT), self._matrix.shape
         for rows, room, band in self._each_band(images.transpose(0, 2, 3, 1), padded, result):
             room[:, target] = rows[:, source]
-            taps = patches[: len(band)]
-            table = taps.transpose(2, 3, 4, 0, 1).reshape(depth, -1).T if in_planes else taps.reshape(-1, depth)
-            np.matmul(table, self._matrix, out=band.reshape(-1, filters))
+            np.matmul(patches[: len(band)].reshape(-1, depth), self._matrix, out=band.reshape(-1, filters))
+        return result.transpose(0, 3, 1, 2)
+
+
+class Planar(Dense):
+    """A few channels make short runs to copy, so a picture is kept in planes, whose rows are long."""
+
+    def __call__(self, images: Array, weights: Array) -> Array:
+        down, across, copies = self._down, self._across, self._columns_by_tap()
+        planes = np.zeros((across.size, self._channels, self._rows_read, across.positions), FLOAT)
+        tap, plane, row, pixel = planes.strides
+        shape = (down.size, across.size, self._channels, self._rows, across.positions)
+        patches: Array = np.ndarray(
+            shape, FLOAT, planes, 0, (down.dilation * row, tap, plane, down.stride * row, pixel)
+        )
+        result, (depth, filters) = np.empty(self._result_shape, FLOAT), self._matrix.shape
+        for rows, room, band in self._each_band(images.transpose(0, 2, 3, 1), planes.transpose(2, 0, 3, 1), result):
+            for place, (source, target) in enumerate(copies):
+                room[:, place, target] = rows[:, source]
+            np.matmul(patches[..., : len(band), :].reshape(depth, -1).T, self._matrix, out=band.reshape(-1, filters))
+        return result.transpose(0, 3, 1, 2)
+
+
+class RowByRow(Banded):
+    """Copies out only the taps along a row. Every row of the filters multiplies that copy, and the results are added."""
+
+    def __init__(self, value: Value, by_tap: Array) -> None:
+        filters, height = by_tap.shape[:2]
+        self._matrices = np.ascontiguousarray(by_tap.reshape(filters, height, -1).transpose(1, 2, 0))
+        super().__init__(value, self._matrices.shape[1] * value.shape[3] // 2 or 1)
+
+    def __call__(self, images: Array, weights: Array) -> Array:
+        across, copies, (_, depth, filters) = self._across, self._columns_by_tap(), self._matrices.shape
+        table = np.zeros((self._rows_read, across.positions, across.size, self._channels), FLOAT)
+        result = np.empty(self._result_shape, FLOAT)
+        for rows, room, band in self._each_band(images.transpose(0, 2, 3, 1), table, result):
+            for place, (source, target) in enumerate(copies):
+                room[:, target, place] = rows[:, source]
+            total = band.reshape(-1, filters)
+            first, *others = (table[top:][: len(band)].reshape(-1, depth) for top in self._tops)
+            np.matmul(first, self._matrices[0], out=total)
+            for taps, matrix in zip(others, self._matrices[1:], strict=True):
+                total += taps @ matrix
         return result.transpose(0, 3, 1, 2)
