@@ -19,7 +19,7 @@ class Kernel:
     root: Value
     """What it stores."""
     anchor: Value | None = None
-    """The last value in it that is neither a map nor a view, such as a convolution."""
+    """The one value in it that is neither a map nor a view, such as a convolution."""
     reads: list[Value] = field(default_factory=list)
     """The inputs, and the roots of other kernels, that it loads."""
 
@@ -42,15 +42,12 @@ class Rules:
     axes: Mapping[Value, int | None]
     epilogues: Collection[Value]
     cheap_to_repeat: Collection[Value]
-    absorbed: Collection[Value]
 
     def joins_its_readers(self, value: Value, readers: Sequence[Access], kernels: Mapping[Value, Kernel]) -> bool:
         if any(len(access.views) >= MOST_INLINED_VALUES for access in readers):
             return False
         if isinstance(value.primitive, VIEWS):
             return max(Counter(access.root for access in readers).values()) <= MOST_PATHS_TO_A_VIEW
-        if value in self.absorbed:
-            return True
         if any(access.repeated for access in readers) or len(readers) > (2 if value in self.cheap_to_repeat else 1):
             return False
         root, views, _ = readers[0]
@@ -67,19 +64,13 @@ def is_anchor(value: Value) -> bool:
     return is_computed(value) and not is_elementwise(value) and not isinstance(value.primitive, VIEWS)
 
 
-def fuse(
-    outputs: Sequence[Value], axes: Mapping[Value, int | None], most_reads: int, absorbed: Collection[Value] = ()
-) -> list[Kernel]:
-    """The kernels in running order.
-
-    `axes` holds each value's blocked axis, which a kernel shares with its anchor. The `absorbed` values have one reader
-    each, which can compute them whatever the rules say.
-    """
+def fuse(outputs: Sequence[Value], axes: Mapping[Value, int | None], most_reads: int) -> list[Kernel]:
+    """The kernels in running order. `axes` holds each value's blocked axis, which a kernel shares with its anchor."""
     order = in_order(outputs)
     computed = [value for value in order if is_computed(value)]
     stored = {value for value in computed if isinstance(value.primitive, Store)}
     uses = use_counts(outputs)
-    rules = Rules(axes, _epilogues(computed, uses), {x for x in computed if _is_cheap_to_repeat(x, uses)}, absorbed)
+    rules = Rules(axes, _epilogues(computed, uses), {x for x in computed if _is_cheap_to_repeat(x, uses)})
     while True:
         kernels = _group(order, stored, rules)
         if not (cuts := _cuts(computed, kernels, most_reads)):
@@ -116,7 +107,7 @@ def _group(order: Sequence[Value], stored: set[Value], rules: Rules) -> dict[Val
             if not is_computed(value):
                 continue
             kernels[value], readers = Kernel(value), [Access(value)]
-        if is_anchor(value) and kernels[readers[0].root].anchor is None:
+        if is_anchor(value):
             kernels[readers[0].root].anchor = value
         for place, operand in enumerate(value.operands):
             accesses[operand].update(dict.fromkeys(_passed_on(access, value, place) for access in readers))

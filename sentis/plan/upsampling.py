@@ -1,7 +1,7 @@
 """Convolves an image before its pixels are repeated, and not after.
 
-Taps that meet copies of one pixel can share a weight. So doubling an image and then applying 3x3 filters equals applying
-four sets of 2x2 filters to the small image, and interleaving the results.
+Taps that meet copies of one pixel can share a weight. So doubling an image and then applying 3x3 filters equals
+applying four sets of 2x2 filters to the small image, and interleaving the results.
 """
 
 from collections.abc import Sequence

@@ -161,7 +161,7 @@ class Planar(Dense):
 
 
 class RowByRow(Banded):
-    """Copies out only the taps along a row. Every row of the filters multiplies that copy, and the results are added."""
+    """Copies out only the taps along a row. Each row of the filters multiplies that copy, and the results add up."""
 
     def __init__(self, value: Value, by_tap: Array) -> None:
         filters, height = by_tap.shape[:2]

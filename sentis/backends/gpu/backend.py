@@ -15,7 +15,6 @@ from sentis.backends.gpu.loads import device_words
 from sentis.backends.gpu.lower import lower
 from sentis.backends.gpu.pixel import PixelShader
 from sentis.backends.gpu.primitives import PackedConv, PaddedMatMul
-from sentis.backends.gpu.separable import depthwise_parts
 from sentis.backends.gpu.shader import Shader, Target
 from sentis.backends.gpu.tuning import Tuning
 from sentis.errors import ModelError
@@ -63,9 +62,7 @@ class GPUBackend:
             for place, value in enumerate(values)
         ]
         axes = blocking.axes(results)
-        # A fragment has too few outputs for the tile that a separable convolution needs.
-        absorbed = depthwise_parts(results, axes, target.tuning) if target.medium == "buffer" else set()
-        kernels = fuse(results, axes, most_reads, absorbed)
+        kernels = fuse(results, axes, most_reads)
         layouts = {**inputs, **{kernel.root: Layout(target.medium, axes[kernel.root]) for kernel in kernels}}
         if as_picture or target.medium == "buffer":
             layouts |= dict.fromkeys(results, PICTURE if as_picture else ROW_MAJOR_BUFFER)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from sentis.ir import primitives as p
-from sentis.ir.value import Value
 
 
 @dataclass(frozen=True)
@@ -12,13 +11,6 @@ class PackedConv(p.Shaped):
 
     windows: tuple[p.Window, ...]
     groups: int
-
-
-def is_pointwise(convolved: Value) -> bool:
-    """Whether each pixel of a two-dimensional image comes from that pixel alone."""
-    assert isinstance(convolved.primitive, PackedConv)
-    sides = convolved.operands[0].shape[2:]
-    return len(sides) == 2 and convolved.primitive.windows == tuple(p.Window(1, side) for side in sides)
 
 
 @dataclass(frozen=True)

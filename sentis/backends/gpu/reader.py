@@ -23,25 +23,25 @@ class Reader:
     def element(self, value: Value, point: Point) -> str:
         point = _broadcast(point, value)
         if (value, point) not in self._elements:
-            find = self._compute if self.computes(value) else self._loads.element
+            find = self._compute if self._is_inlined(value) else self._loads.element
             self._elements[value, point] = find(value, point)
         return self._elements[value, point]
 
     def block(self, value: Value, point: Point, axis: int) -> str:
         """The four elements of block `point[axis]`. Those past an axis shorter than four are zero."""
         if (key := (value, point, axis)) not in self._blocks:
-            whole = None if self.computes(value) else self._loads.block(value, _broadcast(point, value), axis)
+            whole = None if self._is_inlined(value) else self._loads.block(value, _broadcast(point, value), axis)
             self._blocks[key] = whole or self._block_of_elements(value, point, axis)
         return self._blocks[key]
-
-    def computes(self, value: Value) -> bool:
-        return is_computed(value) and value not in self._in_memory
 
     def define(self, value: Value, point: Point, expression: str) -> None:
         self._elements[value, _broadcast(point, value)] = expression
 
     def is_inside(self, index: Index, value: Value, axis: int) -> str:
         return self.code.let("bool", f"uint({self.code.text(index)}) < uint({self.code.size(value.shape, axis)})")
+
+    def _is_inlined(self, value: Value) -> bool:
+        return is_computed(value) and value not in self._in_memory
 
     def _block_of_elements(self, value: Value, point: Point, axis: int) -> str:
         count = min(4, value.shape[axis])

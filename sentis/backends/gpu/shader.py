@@ -8,8 +8,7 @@ from typing import Literal
 
 from engine.graphics.device import Limits
 from engine.graphics.kernels import KernelCall
-from sentis.backends.gpu.bodies import body_for
-from sentis.backends.gpu.bodies.base import lane_count
+from sentis.backends.gpu.bodies import BODIES
 from sentis.backends.gpu.code import Code, Index, Point, in_lane
 from sentis.backends.gpu.functions import definitions_for, has_long_loop, scalar_type, vector_type
 from sentis.backends.gpu.loads import Loads
@@ -45,7 +44,8 @@ class Shader:
             isinstance(value.primitive, p.Map) and has_long_loop(value.primitive.function, value.dtype)
             for value in kernel.inlined()
         )
-        self.body = None if kernel.anchor is None else body_for(kernel.anchor, self.reader, axes)
+        anchor = kernel.anchor
+        self.body = None if anchor is None else BODIES[type(anchor.primitive)](anchor, self.reader, axes)
         self.grid = Layout(target.medium, self.axis).texel_shape(self.root.shape)
         """The points to compute: blocks along the blocked axis, elements along the others."""
 
@@ -90,10 +90,14 @@ class Shader:
 
     def lanes_at(self, points: Sequence[Point]) -> list[list[str]]:
         """For each point, the root's elements. An axis shorter than four has fewer."""
+        count = 1 if self.axis is None else min(4, self.root.shape[self.axis])
         if self.body:
-            self.body.define(points)
-        lanes = range(lane_count(self.root, self.axis))
-        return [[self.reader.element(self.root, in_lane(at, self.axis, lane)) for lane in lanes] for at in points]
+            for point, results in zip(points, self.body.compute(points), strict=True):
+                for lane in range(count):
+                    self.reader.define(self.body.value, in_lane(point, self.axis, lane), results[lane])
+        return [
+            [self.reader.element(self.root, in_lane(at, self.axis, lane)) for lane in range(count)] for at in points
+        ]
 
     def lane_exists(self, point: Point, lane: int) -> str:
         """The condition for a lane of `lanes_at` to lie inside the root. It is empty if the lane always does."""

@@ -20,8 +20,6 @@ class Tuning:
     """The most multiply-adds in one dispatch or draw. Windows resets a GPU that one call holds for 2 s."""
     least_winograd_channels: float
     """Winograd's method trades arithmetic for memory traffic, so it is off on devices where it is unmeasured."""
-    most_separable_filters: int
-    """A pointwise layer with no more filters than this computes the depthwise layer before it, in one large tile."""
     least_enlarged_cost: float
     """Kernels of this many multiply-adds get larger tiles, which take two to four times as long to compile."""
     least_tiled_cost: float = 2**17
@@ -43,7 +41,6 @@ SOFTWARE = Tuning(
     reduce_steps=1024,
     call_cost=2e10,
     least_winograd_channels=24,
-    most_separable_filters=32,
     least_enlarged_cost=2**26,
 )
 HARDWARE = Tuning(
@@ -55,7 +52,6 @@ HARDWARE = Tuning(
     reduce_steps=128,
     call_cost=5e9,
     least_winograd_channels=math.inf,
-    most_separable_filters=0,
     least_enlarged_cost=math.inf,
 )
 

@@ -3,8 +3,6 @@
 Each takes the points of one tile, whose index on the blocked axis counts blocks, and gives the lanes of each.
 """
 
-from collections.abc import Mapping
-
 from sentis.backends.gpu.bodies import convolution, matmul, reduction, search, winograd
 from sentis.backends.gpu.bodies.base import Body
 from sentis.backends.gpu.primitives import (
@@ -16,10 +14,7 @@ from sentis.backends.gpu.primitives import (
     SortedScatter,
     ToPatches,
 )
-from sentis.backends.gpu.reader import Reader
-from sentis.backends.gpu.separable import chain_below
 from sentis.ir import primitives as p
-from sentis.ir.value import Value
 
 BODIES: dict[type[p.Primitive], type[Body]] = {
     PackedConv: convolution.DenseConvolution,
@@ -32,10 +27,3 @@ BODIES: dict[type[p.Primitive], type[Body]] = {
     Merge: search.MergePass,
     SortedScatter: search.RowUpdate,
 }
-
-
-def body_for(anchor: Value, reader: Reader, axes: Mapping[Value, int | None]) -> Body:
-    chain = chain_below(anchor.operands[0])
-    if isinstance(chain[-1].primitive, Depthwise) and all(map(reader.computes, chain)):
-        return convolution.SeparableConvolution(anchor, convolution.DepthwiseConvolution(chain[-1], reader, axes))
-    return BODIES[type(anchor.primitive)](anchor, reader, axes)

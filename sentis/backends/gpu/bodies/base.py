@@ -2,7 +2,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from sentis.backends.gpu.code import Point, in_lane
+from sentis.backends.gpu.code import Point
 from sentis.backends.gpu.functions import vector_type
 from sentis.backends.gpu.reader import Reader
 from sentis.backends.gpu.tuning import Tuning
@@ -39,20 +39,9 @@ class Body(ABC):
     @abstractmethod
     def compute(self, points: Sequence[Point]) -> list[Lanes]: ...
 
-    def define(self, points: Sequence[Point]) -> None:
-        """Computes the points, so that the reader finds them."""
-        axis = self.axes[self.value]
-        for point, lanes in zip(points, self.compute(points), strict=True):
-            for lane in range(lane_count(self.value, axis)):
-                self.reader.define(self.value, in_lane(point, axis, lane), lanes[lane])
-
     def sums(self, points: Sequence[Point], start: str = "0") -> list[str]:
         glsl_type = vector_type(self.value.dtype)
         return [self.code.variable(glsl_type, f"{glsl_type}({start})") for _ in points]
-
-
-def lane_count(value: Value, axis: int | None) -> int:
-    return 1 if axis is None else min(4, value.shape[axis])
 
 
 def lanes_of(vector: str) -> Lanes:

@@ -4,13 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 
 from sentis.backends.gpu.bodies.base import Body, Lanes, accumulation, fitted, lanes_of
-from sentis.backends.gpu.code import ZERO, Index, Point, with_index
+from sentis.backends.gpu.code import ZERO, Index, Point
 from sentis.backends.gpu.functions import applied, neutral, vector_type
-from sentis.backends.gpu.primitives import Depthwise, PackedConv, ToPatches, is_pointwise
+from sentis.backends.gpu.primitives import Depthwise, PackedConv, ToPatches
 from sentis.backends.gpu.tuning import Tuning
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
-from sentis.ir.value import Value
 from sentis.storage.layout import blocks
 
 LONGEST_UNROLLED_ROW = 9
@@ -76,7 +75,8 @@ class DenseConvolution(Sliding):
 
     @property
     def treats_pixels_alike(self) -> bool:
-        return is_pointwise(self.value) and min(self.value.shape[2:]) >= 4
+        sides = self.value.operands[0].shape[2:]
+        return len(sides) == 2 and min(sides) >= 4 and self.windows == tuple(p.Window(1, side) for side in sides)
 
     def tile(self, grid: Shape, tuning: Tuning) -> dict[int, int]:
         pixels, wanted = tuning.conv_tile
@@ -98,9 +98,6 @@ class DenseConvolution(Sliding):
     def cost(self) -> int:
         return self.value.operands[1].shape[1]
 
-    def prepare(self, points: Sequence[Point], channel: Index) -> None:
-        """Comes before each block of channels is read."""
-
     def compute(self, points: Sequence[Point]) -> list[Lanes]:
         code, sums = self.code, self.sums(points)
         channels = self.cost() // super().cost()
@@ -112,7 +109,6 @@ class DenseConvolution(Sliding):
         for row in self.rows():
             for block in code.loop(1 if channels <= 4 else block_count):
                 channel = Index(code.total([first_block, block.base]))
-                self.prepare(points, channel)
                 for column in self.row():
                     tap = (*row, column)
                     tap_start = code.product(code.text(self.tap_number(tap)), code.number("channels", channels))
@@ -144,24 +140,6 @@ class DepthwiseConvolution(PerChannel):
                     pixel = self.pixel(point, (*row, column), point[1])
                     self.code.do(f"{total} = multiplyAdd({weight}, {pixel}, {total});")
         return [lanes_of(total) for total in sums]
-
-
-class SeparableConvolution(DenseConvolution):
-    """A pointwise convolution that computes the depthwise one before it. Its tile has every filter, or that repeats."""
-
-    def __init__(self, value: Value, depthwise: DepthwiseConvolution) -> None:
-        super().__init__(value, depthwise.reader, depthwise.axes)
-        self._depthwise = depthwise
-
-    @property
-    def treats_pixels_alike(self) -> bool:
-        return False
-
-    def tile(self, grid: Shape, tuning: Tuning) -> dict[int, int]:
-        return {1: grid[1], **self._depthwise.tile(grid, tuning)}
-
-    def prepare(self, points: Sequence[Point], channel: Index) -> None:
-        self._depthwise.define(list(dict.fromkeys(with_index(point, 1, channel) for point in points)))
 
 
 class Pooling(PerChannel):
