@@ -11,7 +11,7 @@ MOST_LAYERS = 8
 
 
 class Layers:
-    """A shader writes layer n through its output at location n, and reads them all as a sampler2DArray."""
+    """A shader writes layer n through its output at location n, and samples them, unfiltered, as one array."""
 
     def __init__(self, width: int, height: int, count: int, pixel_format: PixelFormat) -> None:
         self.texels = width * height * count
@@ -20,6 +20,8 @@ class Layers:
         GL.glBindTexture(target, self.handle.name)
         for name in (GL.GL_TEXTURE_MIN_FILTER, GL.GL_TEXTURE_MAG_FILTER):
             GL.glTexParameteri(target, name, GL.GL_NEAREST)
+        for name in (GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T):
+            GL.glTexParameteri(target, name, GL.GL_CLAMP_TO_EDGE)
         GL.glTexImage3D(target, 0, internal, width, height, count, 0, *pixel_format.transfer, None)
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer.name)
         attachments = GL.GL_COLOR_ATTACHMENT0 + np.arange(count, dtype=np.uint32)

@@ -129,17 +129,28 @@ class Loads:
         return self._code.let(glsl_type, fetch + (".x" if source.lanes == 1 else ""))
 
     def _from_texture(self, source: Source, point: Point) -> str:
+        if source.layout.tile:
+            return self._from_layers(source, point)
         code, shape = self._code, source.value.shape
-        point, layer = self._tile_and_layer(point, source.layout.tile) if source.layout.tile else (point, "")
-        position = code.text(code.ravel(point, source.layout.tile_counts(shape)))
+        position = code.text(code.ravel(point, source.layout.texel_shape(shape)))
         position = self._clamped(position, source, source.layout.texel_count(shape))
-        shift = source.layout.width_shift(shape)
-        mask, rows = code.number((source, "mask"), (1 << shift) - 1), code.number((source, "shift"), shift)
-        place = f"{position} & {mask}, {position} >> {rows}"
-        return self._texel(source, f"ivec3({place}, {layer})" if layer else f"ivec2({place})")
+        return self._texel(source, f"ivec2({self._column_and_row(source, position)})")
+
+    def _from_layers(self, source: Source, point: Point) -> str:
+        """Sampling clamps by itself, and unlike texelFetch it spares llvmpipe a mipmap look-up for each pixel."""
+        code, sampler = self._code, f"t{_slot(self.sampled, source)}"
+        point, layer = self._tile_and_layer(point, source.layout.tile)
+        position = code.text(code.ravel(point, source.layout.tile_counts(source.value.shape)))
+        step = code.let("vec2", f"1.0 / vec2(textureSize({sampler}, 0).xy)")
+        centre = f"(vec2({self._column_and_row(source, position)}) + 0.5) * {step}"
+        return code.let(vector_type(source.value.dtype), f"textureLod({sampler}, vec3({centre}, {layer}), 0.0)")
+
+    def _column_and_row(self, source: Source, position: str) -> str:
+        shift = source.layout.width_shift(source.value.shape)
+        mask, rows = self._code.number((source, "mask"), (1 << shift) - 1), self._code.number((source, "shift"), shift)
+        return f"{position} & {mask}, {position} >> {rows}"
 
     def _tile_and_layer(self, point: Point, tile: Shape) -> tuple[Point, str]:
-        """A remainder is never out of range, so the layer needs no clamping."""
         code, tiles, layers = self._code, list(point), []
         for axis, side in enumerate(tile):
             if side > 1:

@@ -39,8 +39,9 @@ class PixelShader(Shader):
             code.do(f"result{layer} = {self.texel(point, lanes)};")
             outputs.append(f"layout(location = {layer}) out {vector_type(self.root.dtype)} result{layer};")
 
-        # Only a machine with compute shaders has tensors in storage buffers to read.
-        program = full_screen_program(self.source(430 if self.loads.blocks else 330, outputs))
+        # Only a machine with compute shaders has tensors in storage buffers to read. There, sums can use fma too.
+        is_recent = self.loads.blocks or (self.body and self.target.limits.storage_bindings)
+        program = full_screen_program(self.source(430 if is_recent else 330, outputs))
         rows, calls = max(1, self.points_per_call() // len(points) // width), []
         for bottom in range(0, height, rows):
             calls.append(Draw(program, code.numbers, len(self.loads.sampled), len(self.loads.blocks)))
