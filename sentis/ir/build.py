@@ -140,6 +140,20 @@ def pool(images: Value, windows: Sequence[p.Window], reduction: p.Reduction) -> 
     return apply(p.Pool(_checked_windows(images, windows), reduction), images)
 
 
+def depth_to_space(images: Value, down: int, across: int) -> Value:
+    """Spreads the channels over blocks of pixels. They are ordered by row in the block, then column, then channel."""
+    batch, depth, height, width = images.shape
+    channels = depth // (down * across)
+    blocks = images.reshape(batch, down, across, channels, height, width).transpose(0, 3, 4, 1, 5, 2)
+    return blocks.reshape(batch, channels, height * down, width * across)
+
+
+def space_to_depth(images: Value, side: int) -> Value:
+    batch, channels, height, width = *images.shape[:2], images.shape[2] // side, images.shape[3] // side
+    blocks = images.reshape(batch, channels, height, side, width, side).transpose(0, 3, 5, 1, 2, 4)
+    return blocks.reshape(batch, channels * side**2, height, width)
+
+
 def uniform(shape: Sequence[int], seed: int | None = None) -> Value:
     """Fresh floats strictly between 0 and 1 on every run, and the same ones on every backend."""
     key = Value(p.Entropy(seed), (2,), INT32).astype(np.uint32)

@@ -198,11 +198,10 @@ def tile(x: Value, repeats: Value) -> Value:
 def depth_to_space(x: Value, *, blocksize: int, mode: BlockOrder = "DCR") -> Value:
     if x.rank != 4 or blocksize < 1 or x.shape[1] % blocksize**2:
         raise ValueError(f"the channels of {x.shape} do not fill blocks of {blocksize} by {blocksize}")
-    batch, channels, height, width = x.shape[0], x.shape[1] // blocksize**2, *x.shape[2:]
     if mode == "DCR":
-        blocks = x.reshape(batch, blocksize, blocksize, channels, height, width).transpose(0, 3, 4, 1, 5, 2)
-    else:
-        blocks = x.reshape(batch, channels, blocksize, blocksize, height, width).transpose(0, 1, 4, 2, 5, 3)
+        return ir.depth_to_space(x, blocksize, blocksize)
+    batch, channels, height, width = x.shape[0], x.shape[1] // blocksize**2, *x.shape[2:]
+    blocks = x.reshape(batch, channels, blocksize, blocksize, height, width).transpose(0, 1, 4, 2, 5, 3)
     return blocks.reshape(batch, channels, height * blocksize, width * blocksize)
 
 
@@ -210,9 +209,10 @@ def depth_to_space(x: Value, *, blocksize: int, mode: BlockOrder = "DCR") -> Val
 def space_to_depth(x: Value, *, blocksize: int, mode: BlockOrder = "DCR") -> Value:
     if x.rank != 4 or blocksize < 1 or x.shape[2] % blocksize or x.shape[3] % blocksize:
         raise ValueError(f"the pixels of {x.shape} do not fill blocks of {blocksize} by {blocksize}")
+    if mode == "DCR":
+        return ir.space_to_depth(x, blocksize)
     batch, channels, height, width = *x.shape[:2], x.shape[2] // blocksize, x.shape[3] // blocksize
-    blocks = x.reshape(batch, channels, height, blocksize, width, blocksize)
-    blocks = blocks.transpose(0, 3, 5, 1, 2, 4) if mode == "DCR" else blocks.transpose(0, 1, 3, 5, 2, 4)
+    blocks = x.reshape(batch, channels, height, blocksize, width, blocksize).transpose(0, 1, 3, 5, 2, 4)
     return blocks.reshape(batch, channels * blocksize**2, height, width)
 
 

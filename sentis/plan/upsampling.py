@@ -50,9 +50,7 @@ def _folded(value: Value) -> Value:
     (down, _), (across, _) = repetitions
     filters = _merged_taps(_merged_taps(weights, 3, across, windows[1].size), 2, down, windows[0].size)
     phases = ir.conv(ir.pad(source, edges, "edge"), filters, windows)
-    batch, _, height, width = phases.shape
-    interleaved = phases.reshape(batch, down, across, -1, height, width).transpose(0, 3, 4, 1, 5, 2)
-    return interleaved.reshape(batch, -1, height * down, width * across)[:, :, kept[0], kept[1]]
+    return ir.depth_to_space(phases, down, across)[:, :, kept[0], kept[1]]
 
 
 def _source_of(images: Value) -> tuple[Value, list[Repetition]]:

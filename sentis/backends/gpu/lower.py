@@ -22,8 +22,8 @@ def lower(outputs: Sequence[Value], tuning: Tuning, most_reads: int, most_patch_
     def rule(value: Value, original: Value) -> Value:
         x, *others = value.operands
         match value.primitive:
-            case p.Conv(windows) if winograd.is_worthwhile(value, tuning, most_patch_words):
-                return winograd.images_of(_matmul(*winograd.patches_and_filters(x, others[0], windows)), value.shape)
+            case p.Conv() if side := winograd.square_side(value, tuning, most_patch_words):
+                return winograd.convolve(value, side, _matmul)
             case p.Conv(windows, groups):
                 return _conv(x, others[0], windows, groups)
             case p.Pool(windows, reduction):

@@ -1,6 +1,9 @@
-"""Winograd's F(4x4, 3x3): a 3x3 convolution as 36 matrix products, with a quarter of the multiplications."""
+"""Winograd's F(4x4, 3x3): a 3x3 convolution as 36 matrix products, with a quarter of the multiplications.
 
-from collections.abc import Sequence
+A wider convolution is a 3x3 one over squares of pixels that are stacked as channels, so it can gain too.
+"""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,6 +18,8 @@ from sentis.storage.layout import blocks
 TAPS, TILE, PATCH = 3, 4, 6
 POINTS = (0, 0.5**0.5, -(0.5**0.5), 2**0.5, -(2**0.5))
 """These round less than the usual 0, 1, -1, 2 and -2."""
+MOST_STACKED_WEIGHTS = 2**18
+"""Stacking multiplies the size of the weights by up to 28."""
 
 
 def _evaluation(terms: int) -> Array:
@@ -25,23 +30,56 @@ def _evaluation(terms: int) -> Array:
 INPUT_MATRIX, OUTPUT_MATRIX = np.linalg.inv(_evaluation(PATCH)).T.round(12), _evaluation(TILE).T
 
 
-def is_worthwhile(convolved: Value, tuning: Tuning, most_words: int) -> bool:
-    """The transforms cost a pass over each image, which only many channels repay."""
+def square_side(convolved: Value, tuning: Tuning, most_words: int) -> int:
+    """How many pixels to stack along each axis, or 0 if the method does not pay.
+
+    The transforms cost a pass over each image, and so does stacking, which only many channels repay.
+    """
     conv, (_, weights) = convolved.primitive, convolved.operands
     assert isinstance(conv, p.Conv)
-    if not (weights.known and weights.dtype == FLOAT and conv.groups == 1 and weights.shape[2:] == (TAPS, TAPS)):
-        return False
-    batch, _, height, width = convolved.shape
-    words = batch * PATCH**2 * -(-height // TILE) * -(-width // TILE) * 4 * blocks(max(weights.shape[:2]))
-    return (
+    if not (weights.known and weights.dtype == FLOAT and conv.groups == 1):
+        return 0
+    if weights.shape[2:] not in ((3, 3), (5, 5), (7, 7), (9, 9)):
+        return 0
+    side = weights.shape[2] // 2
+    fewest, most = sorted(side**2 * count for count in weights.shape[:2])
+    height, width = (-(-size // side) for size in convolved.shape[2:])
+    words = convolved.shape[0] * PATCH**2 * -(-height // TILE) * -(-width // TILE) * 4 * blocks(most)
+    pays = (
         all(window.stride == window.dilation == 1 for window in conv.windows)
-        and min(weights.shape[:2]) >= tuning.least_winograd_channels
+        and fewest >= tuning.least_winograd_channels * min(side, 2)
+        and (side == 1 or fewest * most * TAPS**2 <= MOST_STACKED_WEIGHTS)
         and min(height, width) >= 3 * TILE
         and words <= most_words
     )
+    return side if pays else 0
 
 
-def patches_and_filters(images: Value, weights: Value, windows: Sequence[p.Window]) -> tuple[Value, Value]:
+def convolve(convolved: Value, side: int, matmul: Callable[[Value, Value], Value]) -> Value:
+    conv, (images, weights) = convolved.primitive, convolved.operands
+    assert isinstance(conv, p.Conv)
+    windows = conv.windows
+    if side > 1:
+        windows = tuple(p.Window(TAPS, -(-window.positions // side)) for window in conv.windows)
+        sizes = zip(conv.windows, windows, images.shape[2:], strict=True)
+        padding = [(old.before, side * new.span - old.before - size) for old, new, size in sizes]
+        images, weights = ir.space_to_depth(ir.pad(images, [(0, 0), (0, 0), *padding]), side), _stacked(weights, side)
+    shape = p.Conv(windows, 1).result_shape(images.shape, weights.shape)
+    squares = apply(FromPatches(shape), matmul(*_patches_and_filters(images, weights, windows)))
+    if side == 1:
+        return squares
+    return ir.depth_to_space(squares, side, side)[:, :, : convolved.shape[2], : convolved.shape[3]]
+
+
+def _stacked(weights: Value, side: int) -> Value:
+    """Each pixel of a square has filters of its own, shifted by its place there."""
+    written, read, square = np.ogrid[:side, :side, :TAPS]
+    taps = ir.constant(side + square * side + read - written)
+    spread = ir.take(ir.take(ir.pad(weights, [(0, 0), (0, 0), (side, side), (side, side)]), taps, 3), taps, 2)
+    return spread.transpose(2, 5, 0, 3, 6, 1, 4, 7).reshape(-1, side**2 * weights.shape[1], TAPS, TAPS)
+
+
+def _patches_and_filters(images: Value, weights: Value, windows: Sequence[p.Window]) -> tuple[Value, Value]:
     """Both transformed: [batch, 36, tiles, channels] and [1, 36, channels, filters]."""
     down, across = (p.Window(PATCH, -(-window.positions // TILE), TILE, 1, window.before) for window in windows)
     shape = (images.shape[0], down.positions * across.positions, PATCH**2, images.shape[1])
@@ -49,7 +87,3 @@ def patches_and_filters(images: Value, weights: Value, windows: Sequence[p.Windo
     filters = transform @ weights.transpose(2, 3, 1, 0).reshape(TAPS**2, -1)
     patches = apply(ToPatches(shape, (down, across)), images)
     return patches.moveaxis(2, 1), filters.reshape(1, PATCH**2, images.shape[1], -1)
-
-
-def images_of(products: Value, shape: Sequence[int]) -> Value:
-    return apply(FromPatches(tuple(shape)), products)
