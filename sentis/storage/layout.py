@@ -50,8 +50,8 @@ class Layout:
         bits = self.texel_count(shape).bit_length()
         if not self.tile or bits > 20:
             return bits // 2
-        # Most stacks get one width, so that they can share memory. Small ones keep two rows, as pixels run in quads.
-        return max(bits - 10, min(bits - 1, 7), 0)
+        # Most stacks get one width, so that they can share memory. Small ones keep some rows, as pixels run in quads.
+        return max(bits - 10, min(bits - 3, 7), 0)
 
     def texture_size(self, shape: Shape) -> tuple[int, int]:
         width = 1 << self.width_shift(shape)

@@ -35,6 +35,19 @@ def tiled_backend(request, monkeypatch):
     return backend
 
 
+@pytest.fixture
+def anchors(monkeypatch):
+    """The kinds of primitive that shaders were built around."""
+    found, source = [], Shader.source
+
+    def recorded(shader, *arguments):
+        found.append(shader.body and type(shader.body.value.primitive).__name__)
+        return source(shader, *arguments)
+
+    monkeypatch.setattr(Shader, "source", recorded)
+    return found
+
+
 @st.composite
 def convolutions(draw, operator, groups, reads):
     rank, groups, reads, writes = draw(st.sampled_from([2, 1, 3])), draw(groups), draw(reads), draw(st.integers(1, 12))
@@ -70,7 +83,7 @@ def test_random_convolutions(tiled_backend, cases, data):
 @pytest.mark.parametrize("band", [1, 500, 2**20])
 @settings(max_examples=60)
 @given(
-    channels=st.sampled_from([(1, 3, 5), (1, 7, 4), (6, 1, 1)]),
+    channels=st.sampled_from([(1, 3, 5), (1, 7, 4), (1, 5, 11), (6, 1, 1)]),
     kernel=st.tuples(st.integers(1, 4), st.integers(1, 4)),
     strides=st.tuples(st.integers(1, 3), st.integers(1, 3)),
     dilations=st.tuples(st.integers(1, 2), st.integers(1, 2)),
@@ -93,6 +106,56 @@ def test_winograd_convolutions(monkeypatch, shape, filters, pads):
     with make_worker(model, BackendType.GPUCompute) as worker:
         assert_close(schedule(worker, feed), expected(model, feed))
         assert worker.lastRun.dispatches == 4  # The input's copy, two transforms, and the products between them.
+
+
+@pytest.mark.parametrize(
+    ("shape", "filters", "size", "pads"),
+    [((1, 12, 24, 27), 13, 5, [2] * 4), ((2, 6, 41, 38), 7, 7, [0, 3, 1, 2]), ((1, 3, 50, 57), 4, 9, [4, 0, 4, 1])],
+)
+def test_wide_winograd_convolutions(monkeypatch, anchors, shape, filters, size, pads):
+    monkeypatch.setattr(tuning, "HARDWARE", tuning.SOFTWARE)
+    weights = noise(filters, shape[1], size, size) / size, noise(filters)
+    check(*one_node("Conv", noise(*shape), *weights, constant=[1, 2], pads=pads), BackendType.GPUCompute)
+    assert "FromPatches" in anchors
+
+
+@pytest.mark.parametrize("shape", [(1, 5, 11, 11), (2, 8, 4, 5), (1, 4, 37, 30)])
+def test_pointwise_tiles_run_across_row_ends(tiled_backend, shape):
+    model = parse_model("""g (float[N, C, H, W] x, float[C, C, 1, 1] w, float[H, 1] rows) => (float[N, C, H, W] y) {
+        c = Conv(x, w)  sum = Add(c, x)  y = Mul(sum, rows) }""")
+    check(model, {"x": noise(*shape), "w": noise(shape[1], shape[1], 1, 1), "rows": noise(shape[2], 1)}, tiled_backend)
+
+
+@pytest.mark.parametrize(("stride", "before"), [(1, 2), (2, 1), (3, 5), (4, 0)])
+def test_a_first_layer_reads_planes_without_a_copy(tiled_backend, stride, before):
+    attributes = {"strides": [stride] * 2, "pads": [1, before, 0, 2]}
+    model, feed = one_node("Conv", noise(2, 3, 7, 44), noise(6, 3, 3, 5), constant=[1], **attributes)
+    with make_worker(model, tiled_backend) as worker:
+        assert_close(schedule(worker, feed), expected(model, feed))
+        assert tiled_backend is not BackendType.GPUCompute or worker.lastRun.dispatches == 1
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        one_node("Conv", noise(1, 6, 5, 47), noise(8, 6, 3, 3), constant=[1], pads=[1] * 4),
+        one_node("Conv", noise(1, 6, 9, 21), noise(8, 6, 1, 1), constant=[1]),
+        one_node("MatMul", noise(2, 45, 7), noise(7, 29)),
+    ],
+    ids=["conv", "pointwise", "matmul"],
+)
+def test_enlarged_tiles(monkeypatch, case):
+    for name in ("SOFTWARE", "HARDWARE"):
+        monkeypatch.setattr(tuning, name, replace(TILINGS["software"], least_enlarged_cost=0))
+    check(*case, BackendType.GPUCompute)
+
+
+@pytest.mark.parametrize("shape", [(511, 1025), (3, 174761), (174761, 3), (1021, 1031)])
+def test_positions_stay_exact_on_both_sides_of_float_division(gpu_backend, shape):
+    x = np.arange(np.prod(shape), dtype=np.float32).reshape(shape)
+    model = parse_model("""g (float[H, W] x) => (float[N] y) <int64[1] flat = {-1}> {
+        turned = Transpose(x)  y = Reshape(turned, flat) }""")
+    np.testing.assert_array_equal(run(model, {"x": x}, gpu_backend)[0], x.T.ravel())
 
 
 @pytest.mark.parametrize("width", [9, 10])

@@ -47,10 +47,7 @@ class Blocking:
         copy, uses = cache(stored), use_counts(outputs)
 
         def rule(value: Value, original: Value) -> Value:
-            wanted = _wanted_axes(value)
-            if isinstance(value.primitive, p.Concat):
-                # Each element of a join reads all its parts, so joins of joins would read ever more.
-                wanted = [self.axis(value) if _shows_shared_join(x, uses) else None for x in original.operands]
+            wanted = self._wanted_axes(value, original, uses)
             operands = [
                 x if axis is None or is_weight(x) or self._loads_whole_blocks(x, axis) else copy(x, axis)
                 for x, axis in zip(value.operands, wanted, strict=True)
@@ -103,6 +100,25 @@ class Blocking:
         axis = self._preference(source)
         return None if axis is None else _through_view(value, axis)
 
+    def _wanted_axes(self, value: Value, original: Value, uses: Counter[Value]) -> Sequence[int | None]:
+        """For each operand, the axis along which it must give whole blocks. `uses` counts the originals' readers."""
+        source = value.operands[0]
+        match value.primitive:
+            case PackedConv() if source.shape[1] < 4 and self._given(source) == source.rank - 1:
+                return None, 2  # A picture in planes takes as few loads along its rows, and needs no copy.
+            case PackedConv() | Depthwise():
+                return 1, 2
+            case p.Pool() | ToPatches():
+                return (1,)
+            case FromPatches():
+                return (3,)
+            case PaddedMatMul():
+                return value.rank - 1, value.rank - 1
+            case p.Concat():
+                # Each element of a join reads all its parts, so joins of joins would read ever more.
+                return [self.axis(value) if _shows_shared_join(x, uses) else None for x in original.operands]
+        return [None] * len(value.operands)
+
     def _loads_whole_blocks(self, value: Value, axis: int, depth: int = 0) -> bool:
         """Whether one load gives each block along `axis`, with nothing but zeros in the lanes past its end."""
         is_whole = value.shape[axis] % 4 == 0 or value.shape[axis] < 4
@@ -122,19 +138,6 @@ class Blocking:
             case p.Pad(mode="constant") if not is_whole:
                 return False
         return depth < MOST_INLINED_VALUES and self._loads_whole_blocks(source, before, depth + 1)
-
-
-def _wanted_axes(value: Value) -> Sequence[int | None]:
-    match value.primitive:
-        case PackedConv() | Depthwise():
-            return 1, 2
-        case p.Pool() | ToPatches():
-            return (1,)
-        case FromPatches():
-            return (3,)
-        case PaddedMatMul():
-            return value.rank - 1, value.rank - 1
-    return [None] * len(value.operands)
 
 
 def _shows_shared_join(value: Value, uses: Counter[Value]) -> bool:

@@ -44,6 +44,8 @@ class Code:
         self._scopes: list[list[str]] = [[]]
         self._depths: dict[str, int] = {}
         self._names: dict[Hashable, str] = {}
+        self._factors: dict[str, int] = {}
+        """What each product is a multiple of."""
         self._ravelled: dict[Hashable, Index] = {}
         self._unravelled: dict[Hashable, Point] = {}
 
@@ -115,7 +117,18 @@ class Code:
     def product(self, a: str, b: str | int) -> str:
         if a in ("", "0"):
             return "0"
-        return a if b in (1, "1") else self.let("int", f"{a} * {b}")
+        if b in (1, "1"):
+            return a
+        name = self.let("int", f"{a} * {b}")
+        if isinstance(b, int):
+            self._factors[name] = b * self._factors.get(a, 1)
+        return name
+
+    def in_blocks(self, index: Index) -> Index:
+        """The same position as a lane of a block, if its base is sure to be a multiple of four."""
+        if index.lane is None and self._factors.get(index.base, 1) % 4 == 0:
+            return Index(self.let("int", f"{index.base} >> 2"), *divmod(index.offset, 4))
+        return index
 
     def shifted(self, index: Index, key: Hashable, amount: int) -> Index:
         if amount == 0:

@@ -1,4 +1,4 @@
-"""Sliding windows over images that are blocked along their channels."""
+"""Sliding windows over images that are blocked along their channels, or along their rows if channels are few."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -53,7 +53,8 @@ class Sliding(Body):
         for axis, (window, at, step) in enumerate(zip(self.windows, point[2:], tap, strict=True), 2):
             base = code.total([code.product(at.base, window.stride), code.product(step.base, window.dilation)])
             offset = at.offset * window.stride + step.offset * window.dilation
-            indices.append(code.shifted(Index(base, offset), ("before", axis), -window.before))
+            index = code.in_blocks(Index(base, offset)) if axis == self.axes[images] else Index(base, offset)
+            indices.append(code.shifted(index, ("before", axis), -window.before))
             if window.before > 0 or window.span - window.before > images.shape[axis]:
                 conditions.append(self.reader.is_inside(indices[-1], images, axis))
         return (point[0], channel, *indices), code.let("bool", " && ".join(conditions)) if conditions else ""

@@ -1,0 +1,100 @@
+"""What a plan does in place of a model's own steps gives the same numbers, with less work."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from onnx import helper
+from oracle import assert_close, check, expected, make_model, make_worker, noise, one_node, schedule
+
+from sentis import BackendType
+from sentis.backends.gpu.shader import Shader
+from sentis.ir import primitives as p
+from sentis.ir.value import walk
+from sentis.plan import cache
+from sentis.storage.pool import SHADER_SHARING_WORDS, rounded_bytes
+
+
+def upsample_and_convolve(shape, scales, kernel, pad_mode=None, pads=(1, 1, 1, 1), conv_pads=(0, 0, 0, 0), **resize):
+    weights = {"scales": np.float32([1, 1, *scales]), "w": noise(4, shape[1], *kernel), "b": noise(4)}
+    nodes = [helper.make_node("Resize", ["x", "", "scales"], ["large"], **resize)]
+    if pad_mode:
+        weights["pads"] = np.int64([0, 0, *pads[:2], 0, 0, *pads[2:]])
+        nodes.append(helper.make_node("Pad", ["large", "pads"], ["padded"], mode=pad_mode))
+    nodes.append(helper.make_node("Conv", [nodes[-1].output[0], "w", "b"], ["y"], pads=conv_pads))
+    feed = {"x": noise(*shape)}
+    return make_model(nodes, feed, ["y"], weights), feed
+
+
+@pytest.fixture
+def window_sizes(monkeypatch):
+    """Those of each convolution that a backend is given."""
+    sizes, simplify = [], cache.simplify
+
+    def recorded(outputs):
+        result = simplify(outputs)
+        sizes.extend(value.operands[1].shape[2:] for value in walk(result) if isinstance(value.primitive, p.Conv))
+        return result
+
+    monkeypatch.setattr(cache, "simplify", recorded)
+    return sizes
+
+
+@pytest.mark.parametrize("pad_mode", [None, "constant", "edge", "reflect"])
+def test_a_convolution_comes_before_upsampling(backend, window_sizes, pad_mode):
+    conv_pads = (0,) * 4 if pad_mode else (1,) * 4
+    check(*upsample_and_convolve((2, 5, 4, 7), (2, 2), (3, 3), pad_mode, conv_pads=conv_pads), backend)
+    assert window_sizes == [(2, 2)]
+
+
+@settings(max_examples=150)
+@given(
+    sides=st.tuples(st.integers(3, 6), st.integers(3, 6)),
+    scales=st.tuples(*[st.sampled_from([2, 3, 4, 2.5, 1])] * 2),
+    kernel=st.sampled_from([(3, 3), (3, 3), (1, 3), (2, 2)]),
+    pad_mode=st.sampled_from([None, "edge", "reflect"]),
+    pads=st.tuples(*[st.integers(0, 2)] * 4),
+    conv_pads=st.just((0,) * 4) | st.tuples(*[st.integers(0, 5)] * 4),
+    coordinates=st.sampled_from(["half_pixel", "asymmetric", "align_corners"]),
+)
+def test_random_upsampled_convolutions(sides, scales, kernel, pad_mode, pads, conv_pads, coordinates):
+    resize = {"coordinate_transformation_mode": coordinates, "nearest_mode": "floor"}
+    check(*upsample_and_convolve((1, 2, *sides), scales, kernel, pad_mode, pads, conv_pads, **resize), BackendType.CPU)
+
+
+@pytest.mark.parametrize(("scales", "kernel", "taps"), [((3, 2), (5, 4), (3, 3)), ((4, 4), (7, 3), (3, 2))])
+def test_other_scales_and_kernels_fold_too(window_sizes, scales, kernel, taps):
+    check(*upsample_and_convolve((1, 3, 5, 6), scales, kernel, conv_pads=(2, 0, 1, 3)), BackendType.CPU)
+    assert window_sizes == [taps]
+
+
+def test_a_normalisation_stores_no_centred_copy(gpu_backend):
+    model, feed = one_node("InstanceNormalization", noise(1, 4, 8, 8) + 100, noise(4), noise(4), constant=[1, 2])
+    with make_worker(model, gpu_backend) as worker:
+        assert_close(schedule(worker, feed), expected(model, feed))
+        assert worker.lastRun.dispatches == 3  # The mean, the variance and the result.
+
+
+def test_channel_shuffles_do_not_read_ever_more_tensors(gpu_backend, monkeypatch):
+    reads, source = [], Shader.source
+    monkeypatch.setattr(Shader, "source", lambda *given: reads.append(len(given[0].loads.sampled)) or source(*given))
+    nodes, weights = [], {"pairs": np.int64([1, 8, 2, 3, 5]), "0": np.int64(0), "1": np.int64(1)}
+    for unit in range(6):
+        weights[f"w{unit}"] = noise(8, 8, 1, 1, seed=unit) / 3
+        nodes += [
+            helper.make_node("Reshape", [f"x{unit}", "pairs"], [f"paired{unit}"]),
+            helper.make_node("Gather", [f"paired{unit}", "0"], [f"even{unit}"], axis=2),
+            helper.make_node("Gather", [f"paired{unit}", "1"], [f"odd{unit}"], axis=2),
+            helper.make_node("Conv", [f"odd{unit}", f"w{unit}"], [f"new{unit}"]),
+            helper.make_node("Concat", [f"even{unit}", f"new{unit}"], [f"x{unit + 1}"], axis=1),
+        ]
+    feed = {"x0": noise(1, 16, 3, 5)}
+    check(make_model(nodes, feed, ["x6"], weights), feed, gpu_backend)
+    assert max(reads) == 2
+
+
+@given(words=st.integers(SHADER_SHARING_WORDS, 2**21) | st.sampled_from([2**power for power in range(6, 22)]))
+def test_buffer_sizes_give_llvmpipe_no_reason_to_compile_again(words):
+    size = rounded_bytes(words)
+    assert 4 * words <= size <= 4.5 * words + 16 and size % 16 == 0
+    assert size.bit_count() > 1 and size & 0xFF00
