@@ -15,6 +15,7 @@ from engine.graphics.programs import Program
 CHAINS = (2, 4, 8, 16)
 """Too few wait for each other's results, and too many spill their registers."""
 LOOPS, UNROLLED, GROUP_SIZE = 64, 16, 64
+TRIALS = 15
 SOFTWARE_OPERATIONS, HARDWARE_OPERATIONS = 2**31, 2**36
 SOURCE = """#version 430
 layout(local_size_x = {group_size}) in;
@@ -70,7 +71,9 @@ def fastest_multiply_adds() -> MultiplyAdds:
     shaders = [MultiplyAdds(chains) for chains in CHAINS]
     for shader in shaders:
         shader.check()
-    return min(shaders, key=lambda shader: min(timeit.repeat(shader.run, number=1, repeat=5)))
+    # They take turns, or a slow moment of the machine could pass over the fastest and so flatter every model.
+    rounds = [[timeit.timeit(shader.run, number=1) for shader in shaders] for _ in range(TRIALS)]
+    return shaders[np.median(rounds, axis=0).argmin()]
 
 
 def convolution_operations(path: Path) -> int:
