@@ -96,9 +96,9 @@ class CPUBackend:
         order, uses = in_order(outputs), use_counts(outputs)
         fixed = [value for value in order if value.known]
         computed = [value for value in order if is_computed(value) and not value.known]
-        filters = {value.operands[1] for value in computed if isinstance(value.primitive, p.Conv)}
+        convolutions = {value.operands[1]: value for value in computed if isinstance(value.primitive, p.Conv)}
         last_reader = {operand: value for value in computed for operand in value.operands}
-        weights = {value: self._weight(value, value in filters) for value in fixed}
+        weights = {value: self._weight(value, convolutions.get(value)) for value in fixed}
         calls, kept, images = [], set(outputs), maps.channels_last(computed)
         for value in computed:
             quick = None
@@ -114,10 +114,10 @@ class CPUBackend:
     def finish(self) -> None:
         """NumPy has nothing in flight."""
 
-    def _weight(self, value: Value, channels_last: bool) -> Array:
+    def _weight(self, value: Value, conv: Value | None) -> Array:
         if value not in self._weights:
             array = value.numpy()
-            self._weights[value] = np.moveaxis(np.moveaxis(array, 1, -1).copy(), -1, 1) if channels_last else array
+            self._weights[value] = array if conv is None else convolution.arranged(conv, array)
         return self._weights[value]
 
 

@@ -1,6 +1,7 @@
 """Two-dimensional convolutions by fixed float weights, with all that depends only on shapes worked out beforehand.
 
 Each takes [batch, channels, height, width] in any memory order, and returns such a view of channels-last memory.
+`by_tap` is the weights as [filters, height, width, channels].
 """
 
 from collections.abc import Callable, Iterator
@@ -17,28 +18,38 @@ BAND_ELEMENTS = 2**17
 FEW_CHANNELS = 4
 
 
+def arranged(value: Value, filters: Array) -> Array:
+    """A copy that lies in memory as this convolution reads it, so that no plan needs a copy of its own."""
+    order = (2, 3, 1, 0) if _way(value) is RowByRow else (0, *range(2, value.rank), 1)
+    return filters.transpose(order).copy().transpose(np.argsort(order))
+
+
 def prepared(value: Value, filters: Array) -> Callable[..., Array] | None:
-    """`filters` lie channels-last in memory. None means that there is no quick way for this convolution."""
-    conv = value.primitive
+    """None means that there is no quick way for this convolution."""
+    way = _way(value)
+    return way(value, filters.transpose(0, 2, 3, 1)) if way else None
+
+
+def _way(value: Value) -> Callable[[Value, Array], Callable[..., Array]] | None:
+    conv, (images, weights) = value.primitive, value.operands
     assert isinstance(conv, p.Conv)
-    images, _ = value.operands
-    if value.rank != 4 or filters.dtype != FLOAT or not images.size:
+    if value.rank != 4 or not weights.is_float or not images.size:
         return None
-    by_tap = filters.transpose(0, 2, 3, 1)
-    if conv.groups == images.shape[1] == len(filters) > 1:
-        return Depthwise(value, by_tap)
+    channels, filters = images.shape[1], weights.shape[0]
+    if conv.groups == channels == filters > 1:
+        return Depthwise
     if conv.groups > 1:
         return None
     if conv.windows == tuple(p.Window(1, size) for size in images.shape[2:]):
-        return Pointwise(by_tap)
-    if images.shape[1] <= FEW_CHANNELS:
-        return Planar(value, by_tap)
+        return Pointwise
+    if channels <= FEW_CHANNELS:
+        return Planar
     down, _ = conv.windows
-    return (RowByRow if down.stride == 1 < down.size and len(filters) <= 2 * images.shape[1] else Dense)(value, by_tap)
+    return RowByRow if down.stride == 1 < down.size and filters <= 2 * channels else Dense
 
 
 class Pointwise:
-    def __init__(self, by_tap: Array) -> None:
+    def __init__(self, value: Value, by_tap: Array) -> None:
         self._matrix = by_tap[:, 0, 0].T
 
     def __call__(self, images: Array, weights: Array) -> Array:
@@ -76,7 +87,6 @@ class Banded:
             for top in range(0, down.positions, self._rows)
         ]
         self._columns = _span(-across.before, across.span, 1, self._width)
-        self._tops = range(0, down.size * down.dilation, down.dilation)
 
     def _columns_by_tap(self) -> list[Span]:
         across = self._across
@@ -88,6 +98,7 @@ class Banded:
         written = slice(0, 0)
         for image, output in zip(pixels, result, strict=True):
             for rows, (source, target) in self._bands:
+                # What the last band left must not show through this one's padding.
                 if written.stop and (target.start > written.start or target.stop < written.stop):
                     padded[: target.start] = padded[target.stop :] = 0
                 written = target
@@ -167,6 +178,7 @@ class RowByRow(Banded):
         filters, height = by_tap.shape[:2]
         self._matrices = np.ascontiguousarray(by_tap.reshape(filters, height, -1).transpose(1, 2, 0))
         super().__init__(value, self._matrices.shape[1] * value.shape[3] // 2 or 1)
+        self._tops = range(0, height * self._down.dilation, self._down.dilation)
 
     def __call__(self, images: Array, weights: Array) -> Array:
         across, copies, (_, depth, filters) = self._across, self._columns_by_tap(), self._matrices.shape
