@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 from sentis import ir
 from sentis.ir import Value, Window
+from sentis.ir.primitives import replaced
 from sentis.ops.registry import operator
 
 AutoPad: TypeAlias = Literal["NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID", ""]
@@ -102,7 +103,8 @@ def conv_transpose(
 
 def _dilated(weights: Value, axis: int, dilation: int) -> Value:
     amounts = [(0, dilation - 1 if other == axis + 1 else 0) for other in range(weights.rank + 1)]
-    spaced = ir.pad(weights.unsqueeze(axis + 1), amounts).reshape(*weights.shape[:axis], -1, *weights.shape[axis + 1 :])
+    shape = replaced(weights.shape, axis, weights.shape[axis] * dilation)
+    spaced = ir.pad(weights.unsqueeze(axis + 1), amounts).reshape(*shape)
     return spaced.along(axis, slice((weights.shape[axis] - 1) * dilation + 1))
 
 
@@ -116,7 +118,8 @@ def _spread(x: Value, weights: Value, strides: Sequence[int], groups: int) -> Va
     growth = [(0, count * stride - size) for count, stride, size in zip(taps, strides, weights.shape[2:], strict=True)]
     by_phase = ir.pad(weights, [(0, 0), (0, 0), *growth]).reshape(groups, reads, writes, *_paired(taps, strides))
     tap_axes, phase_axes = range(3, 3 + 2 * rank, 2), range(4, 4 + 2 * rank, 2)
-    filters = by_phase.transpose(0, *phase_axes, 2, 1, *tap_axes).reshape(-1, reads, *taps)
+    filters = by_phase.transpose(0, *phase_axes, 2, 1, *tap_axes)
+    filters = filters.reshape(groups * math.prod(strides) * writes, reads, *taps)
     lengths = [length + count - 1 for length, count in zip(x.shape[2:], taps, strict=True)]
     windows = [Window(count, length, before=count - 1) for count, length in zip(taps, lengths, strict=True)]
     phases = ir.conv(x, filters[(..., *[slice(None, None, -1)] * rank)], windows, groups)
