@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.runtimes import Feed
+from benchmarks.feeds import Feed
 from engine.graphics.layers import Layers
 from sentis import BackendType, ModelLoader, Tensor, Worker
 from sentis.backends.gpu.backend import GPUBackend

@@ -1,10 +1,13 @@
 """Seeded inputs for a model."""
 
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from benchmarks.runtimes import Array, Feed
+Array: TypeAlias = NDArray[Any]
+Feed: TypeAlias = dict[str, Array]
 
 OPEN_SIZE = 64
 """For each size but the batch that a model leaves open: a sentence's tokens, or a picture's sides."""

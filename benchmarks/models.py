@@ -75,12 +75,12 @@ def main(words: Sequence[str]) -> None:
     print("", *dict.fromkeys(f"{name}: {result.device}" for name, result in results if result.device), sep="\n")
 
     table = []
-    print(f"\n{'Row':9}{'':56}{'Figure':>8}  {'Target':8}Verdict")
+    print(f"\n{'Row':9}{'':60}{'Figure':>8}  {'Target':8}Verdict")
     for name, figure in figures:
         target, verdict = figure.target(run.driver), figure.verdict(run.driver)
         table.append({"row": name, "title": figure.title, "figure": figure.value, "target": target, "verdict": verdict})
         print(
-            f"{name:9}{figure.title:56}{'-' if figure.value is None else f'{figure.value:.2f}':>8}  {target:8}{verdict}"
+            f"{name:9}{figure.title:60}{'-' if figure.value is None else f'{figure.value:.2f}':>8}  {target:8}{verdict}"
         )
     if arguments.json:
         saved = asdict(run)

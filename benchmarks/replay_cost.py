@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks.runtimes import Feed
+from benchmarks.feeds import Feed
 from engine.graphics.gl import GL
 from engine.graphics.programs import cached_program
 from sentis import BackendType, ModelLoader, Tensor, Worker

@@ -8,13 +8,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Feed: TypeAlias = dict[str, Array]
+from benchmarks.feeds import Array, Feed, feed_for
 
 OURS = ("GPUCompute", "GPUPixel", "CPU")
 PEERS = ("ncnn", "webgpu", "onnxruntime", "pytorch")
@@ -49,7 +46,7 @@ def convert_for_ncnn(path: Path, feed: Feed, scratch: Path) -> Path:
 
 
 def has_pytorch_on_cuda() -> bool:
-    if not find_spec("torch"):
+    if not (find_spec("torch") and find_spec("onnx2pytorch")):
         return False
     import torch
 
@@ -121,7 +118,7 @@ def _ncnn(converted: Path) -> Runtime:
         (array,) = feed.values()
         with net.create_extractor() as extractor:
             extractor.input("in0", ncnn.Mat(array[0]).clone())
-            return [np.array(extractor.extract(name)[1]) for name in sorted(net.output_names())]
+            return [np.array(extractor.extract(f"out{place}")[1]) for place in range(len(net.output_names()))]
 
     return Runtime(
         run, f"{ncnn.__version__}, Vulkan on {ncnn.get_gpu_info(ncnn.get_default_gpu_index()).device_name()}"
@@ -132,9 +129,16 @@ def _pytorch(path: Path, device: str = "cuda") -> Runtime:
     import onnx
     import torch
     from onnx2pytorch import ConvertModel
+    from torch.fx.experimental.proxy_tensor import make_fx
 
     torch.backends.cudnn.allow_tf32 = False  # By default, convolutions keep only 10 bits of each factor.
-    module = ConvertModel(onnx.load(path)).eval().to(device)
+    torch.backends.cudnn.benchmark = True
+    # The converter interprets the graph and reads shapes back on each call. A trace leaves PyTorch's own eager calls.
+    converted = ConvertModel(onnx.load(path)).eval().requires_grad_(False).to(device)
+    examples = (torch.from_numpy(array).to(device) for array in feed_for(path).values())
+    module = make_fx(converted, _error_on_data_dependent_ops=False)(*examples)
+    module.graph.eliminate_dead_code()
+    module.recompile()
 
     def run(feed: Feed) -> list[Array]:
         with torch.inference_mode():

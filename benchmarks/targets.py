@@ -68,18 +68,18 @@ def _ratios(
     return (above / below for above, below in pairs if above and below)
 
 
-def _mean(ratios: Iterator[float]) -> float | None:
-    listed = list(ratios)
-    return statistics.geometric_mean(listed) if listed else None
+def _mean(title: str, ratios: Sequence[float], bounds: Bounds, at_least: bool = False) -> Figure:
+    """The title counts the models, as a peer's wrong answers leave some out."""
+    return Figure(f"{title} (n={len(ratios)})", statistics.geometric_mean(ratios) if ratios else None, bounds, at_least)
 
 
 def _faster(title: str, bounds: Bounds, every_model: Bounds | None = None) -> Figures:
     def figures(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -> Iterator[Figure]:
         ours, peer = runtimes
-        yield Figure(f"{ours}'s speed over {title}", _mean(_ratios(run, models, peer, ours)), bounds, at_least=True)
+        ratios = list(_ratios(run, models, peer, ours))
+        yield _mean(f"{ours}'s speed over {title}", ratios, bounds, at_least=True)
         if every_model:
-            worst = min(_ratios(run, models, peer, ours), default=None)
-            yield Figure("The same, on its worst model", worst, every_model, at_least=True)
+            yield Figure("The same, on its worst model", min(ratios, default=None), every_model, at_least=True)
 
     return figures
 
@@ -87,7 +87,7 @@ def _faster(title: str, bounds: Bounds, every_model: Bounds | None = None) -> Fi
 def _time(title: str, bounds: Bounds, of: str = "milliseconds") -> Figures:
     def figures(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -> Iterator[Figure]:
         ours, other = runtimes
-        yield Figure(title, _mean(_ratios(run, models, ours, other, of)), bounds)
+        yield _mean(title, list(_ratios(run, models, ours, other, of)), bounds)
 
     return figures
 
@@ -111,8 +111,8 @@ def _replay(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -
 def _memory(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -> Iterator[Figure]:
     for backend in runtimes:
         sizes = (run.memory[model][backend] for model in models)
-        ratio = _mean(size["peak_bytes"] / size["alive_bytes"] for size in sizes)
-        yield Figure(f"Peak memory over tensors alive at once, {backend}", ratio, _any_mesa(MOST_MEMORY))
+        ratios = [size["peak_bytes"] / size["alive_bytes"] for size in sizes]
+        yield _mean(f"Peak memory over tensors alive at once, {backend}", ratios, _any_mesa(MOST_MEMORY))
 
 
 def _frames(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -> Iterator[Figure]:

@@ -19,8 +19,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.feeds import feed_for
-from benchmarks.runtimes import Array, Feed, convert_for_ncnn, open_runtime
+from benchmarks.feeds import Array, Feed, feed_for
+from benchmarks.runtimes import convert_for_ncnn, open_runtime
 
 CEILING = "ceiling"
 """Takes its turns like a runtime, but only multiplies and adds."""
