@@ -6,6 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Literal
 
 from engine.errors import GraphicsError
@@ -95,6 +96,7 @@ def device_if_open() -> Device | None:
 def opening_device() -> Iterator[None]:
     """The context that the block makes current becomes the process's device."""
     global _device
+    import_module("numpy")  # PyOpenGL would, and the threads that it starts would pass for the driver's.
     earlier_threads = native_threads()
     yield
     _device = Device()

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from engine.graphics import software_threads
 from engine.graphics.software_threads import MOST_CORES
 
 OPEN_AND_LIST = """
@@ -31,3 +32,31 @@ def test_only_a_software_drivers_threads_are_held_to_cores(setting):
         assert {tuple(each) for each in of_driver} == {(core,) for core in cores}
     else:
         assert all(each == cores for each in of_driver)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux places threads")
+def test_numpys_threads_are_not_taken_for_the_drivers():
+    def held_threads(prelude):
+        cores = json.dumps(sorted(os.sched_getaffinity(0))[:2])
+        command = [sys.executable, "-c", prelude + OPEN_AND_LIST, cores]
+        printed = subprocess.check_output(command, env=os.environ | {"OPENBLAS_NUM_THREADS": "2"})
+        return sum(len(each) < len(json.loads(cores)) for each in json.loads(printed)[2])
+
+    assert held_threads("") == held_threads("import numpy")
+
+
+def test_a_list_of_threads_that_is_unreadable_or_foreign_is_ignored(monkeypatch, tmp_path):
+    monkeypatch.setattr(software_threads, "TASKS", tmp_path / "task")
+    assert software_threads.native_threads() == set()
+    (tmp_path / "task" / "0").mkdir(parents=True)
+    assert software_threads.native_threads() == set()
+
+
+def test_a_sandbox_may_hide_the_cores(monkeypatch):
+    def refuse(*arguments):
+        raise PermissionError
+
+    for name in ("sched_getaffinity", "sched_setaffinity"):
+        monkeypatch.setattr(os, name, refuse, raising=False)
+    monkeypatch.delenv("LP_NUM_THREADS", raising=False)
+    software_threads.spread_over_cores({0})
