@@ -4,6 +4,7 @@ Taps that meet copies of one pixel can share a weight. So doubling an image and 
 applying four sets of 2x2 filters to the small image, and interleaving the results.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,10 @@ from sentis.ir import primitives as p
 from sentis.ir.dtypes import FLOAT
 from sentis.ir.value import Value
 from sentis.plan.rewrite import rewrite
+from sentis.storage.layout import fits_any_device
+
+MOST_MERGED_WEIGHTS = 2**22
+"""Their number grows with the square of the scale."""
 
 
 class Repetition(NamedTuple):
@@ -48,6 +53,11 @@ def _folded(value: Value) -> Value:
         edges.append((-first, max(0, first + windows[-1].span - size)) if pads_with_edge else (0, 0))
         kept.append(slice(skipped, skipped + window.positions))
     (down, _), (across, _) = repetitions
+    phase_shape = (value.shape[0], down * across * value.shape[1], *(window.positions for window in windows))
+    merged_weights = phase_shape[1] * weights.shape[1] * math.prod(window.size for window in windows)
+    # The phases overhang the result, so they may not fit where it does.
+    if merged_weights > MOST_MERGED_WEIGHTS or not fits_any_device(phase_shape, 1):
+        return value
     filters = _merged_taps(_merged_taps(weights, 3, across, windows[1].size), 2, down, windows[0].size)
     phases = ir.conv(ir.pad(source, edges, "edge"), filters, windows)
     return ir.depth_to_space(phases, down, across)[:, :, kept[0], kept[1]]

@@ -84,6 +84,11 @@ class Layout:
 HOST, ROW_MAJOR_BUFFER, PICTURE = Layout("host"), Layout("buffer"), Layout("picture", 2)
 
 
+def fits_any_device(shape: Shape, axis: int | None) -> bool:
+    """Whether it is within the 128 MiB that OpenGL 4.5 promises a buffer. A rewrite must add no larger tensor."""
+    return Layout("buffer", axis).buffer_words(shape) <= 2**25
+
+
 def default_axis(shape: Shape) -> int | None:
     """The axis to block when nothing asks for one: the last, unless padding it would waste much."""
     return len(shape) - 1 if shape and (shape[-1] % 4 == 0 or shape[-1] > 16) else None

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracle import assert_close, check, expected, make_worker, noise, one_node, parse_model, run, schedule
+from onnx import helper
+from oracle import assert_close, check, expected, make_model, make_worker, noise, one_node, parse_model, run, schedule
 
 from sentis import BackendType
 from sentis.backends.cpu import convolution
@@ -148,6 +149,43 @@ def test_enlarged_tiles(monkeypatch, case):
     for name in ("SOFTWARE", "HARDWARE"):
         monkeypatch.setattr(tuning, name, replace(TILINGS["software"], least_enlarged_cost=0))
     check(*case, BackendType.GPUCompute)
+
+
+@pytest.fixture
+def main_functions(monkeypatch):
+    """That of each shader, without the functions that it calls."""
+    found, source = [], Shader.source
+
+    def recorded(*arguments):
+        text = source(*arguments)
+        found.append(text.partition("void main")[2])
+        return text
+
+    monkeypatch.setattr(Shader, "source", recorded)
+    return found
+
+
+@pytest.mark.parametrize(("operator", "call", "calls"), [("Relu", "maxF(", 256), ("Asinh", "asinhF(", 64)])
+def test_only_short_maps_follow_an_enlarged_tile(monkeypatch, main_functions, operator, call, calls):
+    for name in ("SOFTWARE", "HARDWARE"):
+        monkeypatch.setattr(tuning, name, replace(TILINGS["software"], least_enlarged_cost=0))
+    model = parse_model(f"""g (float[M, K] a, float[K, N] b) => (float[M, N] y) {{
+        product = MatMul(a, b)  y = {operator}(product) }}""")
+    check(model, {"a": noise(32, 8), "b": noise(8, 32)}, BackendType.GPUCompute)
+    assert main_functions[-1].count(call) == calls
+
+
+def test_a_function_that_loops_stays_out_of_winograds_tile(monkeypatch, anchors, main_functions):
+    monkeypatch.setattr(tuning, "HARDWARE", tuning.SOFTWARE)
+    nodes = [
+        helper.make_node("Conv", ["x", "w"], ["convolved"], pads=[1] * 4),
+        helper.make_node("Relu", ["convolved"], ["positive"]),
+        helper.make_node("Mod", ["positive", "divisor"], ["y"], fmod=1),
+    ]
+    feed, weights = {"x": noise(1, 24, 12, 12)}, {"w": noise(24, 24, 3, 3), "divisor": np.float32(1000)}
+    check(make_model(nodes, feed, ["y"], weights), feed, BackendType.GPUCompute)
+    assert "FromPatches" in anchors
+    assert max(main.count("fmodF(") for main in main_functions) == 4
 
 
 @pytest.mark.parametrize("shape", [(511, 1025), (3, 174761), (174761, 3), (1021, 1031)])

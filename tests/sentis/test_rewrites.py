@@ -7,11 +7,16 @@ from hypothesis import strategies as st
 from onnx import helper
 from oracle import assert_close, check, expected, make_model, make_worker, noise, one_node, schedule
 
-from sentis import BackendType
+from sentis import BackendType, ir
+from sentis.backends.gpu.blocking import Blocking
 from sentis.backends.gpu.shader import Shader
 from sentis.ir import primitives as p
-from sentis.ir.value import walk
+from sentis.ir.dtypes import FLOAT
+from sentis.ir.value import Value, walk
 from sentis.plan import cache
+from sentis.plan.rewrite import Store
+from sentis.plan.upsampling import fold_upsampling
+from sentis.storage.layout import ROW_MAJOR_BUFFER
 from sentis.storage.pool import SHADER_SHARING_WORDS, rounded_bytes
 
 
@@ -68,6 +73,19 @@ def test_other_scales_and_kernels_fold_too(window_sizes, scales, kernel, taps):
     assert window_sizes == [taps]
 
 
+@pytest.mark.parametrize(
+    ("shape", "scale", "filters"), [((1, 256, 2, 2), 16, 256), ((1, 4, 512, 512), 2, 32)], ids=["weights", "phases"]
+)
+def test_upsampling_stays_where_folding_it_would_overflow_a_buffer(shape, scale, filters):
+    large = Value(p.Input(), shape, FLOAT)
+    for axis in (2, 3):
+        large = ir.take(large, ir.constant(np.arange(scale * shape[axis]) // scale), axis)
+    windows = [p.Window(3, size, before=1) for size in large.shape[2:]]
+    convolved, narrow = (ir.conv(large, ir.constant(noise(n, shape[1], 3, 3)), windows) for n in (filters, 4))
+    kept, folded = fold_upsampling([convolved, narrow])
+    assert kept is convolved and folded is not narrow
+
+
 def test_a_normalisation_stores_no_centred_copy(gpu_backend):
     model, feed = one_node("InstanceNormalization", noise(1, 4, 8, 8) + 100, noise(4), noise(4), constant=[1, 2])
     with make_worker(model, gpu_backend) as worker:
@@ -91,6 +109,14 @@ def test_channel_shuffles_do_not_read_ever_more_tensors(gpu_backend, monkeypatch
     feed = {"x0": noise(1, 16, 3, 5)}
     check(make_model(nodes, feed, ["x6"], weights), feed, gpu_backend)
     assert max(reads) == 2
+
+
+@pytest.mark.parametrize(("side", "is_copied"), [(4096, True), (4100, False)])
+def test_a_join_too_large_for_a_buffer_is_not_copied(side, is_copied):
+    x = Value(p.Input(), (side, side), FLOAT)
+    shared = ir.concat([x, -x], 0)
+    values = Blocking({x: ROW_MAJOR_BUFFER}).with_copies([ir.concat([shared, x], 0), -shared])
+    assert any(isinstance(value.primitive, Store) for value in walk(values)) == is_copied
 
 
 @given(words=st.integers(SHADER_SHARING_WORDS, 2**21) | st.sampled_from([2**power for power in range(6, 22)]))

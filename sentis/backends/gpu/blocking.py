@@ -16,10 +16,10 @@ from sentis.backends.gpu.primitives import (
 )
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
-from sentis.ir.value import Value, apply
+from sentis.ir.value import Value, apply, walk
 from sentis.plan.fuse import MOST_INLINED_VALUES, VIEWS
 from sentis.plan.rewrite import Store, in_order, is_computed, is_weight, rewrite, stored, use_counts
-from sentis.storage.layout import Layout, default_axis
+from sentis.storage.layout import Layout, default_axis, fits_any_device
 
 
 def reshape_groups(old: Shape, new: Shape) -> Iterator[tuple[list[int], list[int]]]:
@@ -52,11 +52,12 @@ class Blocking:
                 x if axis is None or is_weight(x) or self._loads_whole_blocks(x, axis) else copy(x, axis)
                 for x, axis in zip(value.operands, wanted, strict=True)
             ]
+            if _loops(value):  # Winograd's tile cannot shrink, and LLVM would take minutes over its copies of a loop.
+                operands = [copy(x, self.axis(x)) if _follows_winograd(x) else x for x in operands]
             value = apply(value.primitive, *operands, dtype=value.dtype)
             axis = self.axis(value)  # Asked in order, the question never recurses far.
             # Inside the loop of a reduction, a function's own loop could pass the limit on an invocation's steps.
-            loops = isinstance(value.primitive, p.Map) and has_long_loop(value.primitive.function, value.dtype)
-            return copy(value, axis) if loops else value
+            return copy(value, axis) if _loops(value) else value
 
         return rewrite(outputs, rule)
 
@@ -116,7 +117,8 @@ class Blocking:
                 return value.rank - 1, value.rank - 1
             case p.Concat():
                 # Each element of a join reads all its parts, so joins of joins would read ever more.
-                return [self.axis(value) if _shows_shared_join(x, uses) else None for x in original.operands]
+                axis, parts = self.axis(value), original.operands
+                return [axis if _shows_shared_join(x, uses) and fits_any_device(x.shape, axis) else None for x in parts]
         return [None] * len(value.operands)
 
     def _loads_whole_blocks(self, value: Value, axis: int, depth: int = 0) -> bool:
@@ -138,6 +140,16 @@ class Blocking:
             case p.Pad(mode="constant") if not is_whole:
                 return False
         return depth < MOST_INLINED_VALUES and self._loads_whole_blocks(source, before, depth + 1)
+
+
+def _loops(value: Value) -> bool:
+    return isinstance(value.primitive, p.Map) and has_long_loop(value.primitive.function, value.dtype)
+
+
+def _follows_winograd(value: Value) -> bool:
+    """Whether only maps lie between an output transform and `value`."""
+    sources = walk([value], lambda source: not isinstance(source.primitive, p.Map))
+    return any(isinstance(source.primitive, FromPatches) for source in sources)
 
 
 def _shows_shared_join(value: Value, uses: Counter[Value]) -> bool:

@@ -18,7 +18,7 @@ class ComputeShader(Shader):
     def calls(self) -> list[Dispatch]:
         code, group_size = self.code, self.target.tuning.group_size
         grid = _in_even_rows(self.grid) if self.body and self.body.treats_pixels_alike else self.grid
-        tile = self.best_tile(grid, self.target.tuning.for_cost(self.cost()))
+        tile = self.best_tile(grid, self.target.tuning.for_kernel(self.cost(), self.map_operations()))
         counts = [-(-size // side) for size, side in zip(grid, tile, strict=True)]
         first = code.number("first invocation", 0)  # The first uniform, which each call below sets for itself.
         invocation = code.let("int", f"int(gl_GlobalInvocationID.x) + {first}")

@@ -124,6 +124,13 @@ def definitions_for(code: str) -> str:
     return "\n".join(reversed(needed))
 
 
+@cache
+def operation_count(code: str) -> int:
+    """Roughly how many operations `code` holds once a compiler has inlined its calls."""
+    called = (_library()[name].partition(") {")[2] for name in re.findall(r"(\w+)\(", code) if name in _library())
+    return len(re.findall(r" [-+*/?<>&|^=!]+ |\w\(", code)) + sum(map(operation_count, called))
+
+
 def _cast(operand: str, source: DType, result: DType) -> str:
     if result == BOOL:
         return f"int({operand} != {scalar_type(source)}(0))"

@@ -10,7 +10,14 @@ from engine.graphics.device import Limits
 from engine.graphics.kernels import KernelCall
 from sentis.backends.gpu.bodies import BODIES
 from sentis.backends.gpu.code import Code, Index, Point, in_lane
-from sentis.backends.gpu.functions import definitions_for, has_long_loop, scalar_type, vector_type
+from sentis.backends.gpu.functions import (
+    applied,
+    definitions_for,
+    has_long_loop,
+    operation_count,
+    scalar_type,
+    vector_type,
+)
 from sentis.backends.gpu.loads import Loads
 from sentis.backends.gpu.reader import Reader
 from sentis.backends.gpu.tuning import Tuning
@@ -40,10 +47,7 @@ class Shader:
         self.code = Code()
         self.loads = Loads(self.code, layouts, target.medium, target.limits)
         self.reader = Reader(self.code, self.loads, set(kernel.reads))
-        self._has_looping_function = any(
-            isinstance(value.primitive, p.Map) and has_long_loop(value.primitive.function, value.dtype)
-            for value in kernel.inlined()
-        )
+        self._maps = {value: value.primitive for value in kernel.inlined() if isinstance(value.primitive, p.Map)}
         anchor = kernel.anchor
         self.body = None if anchor is None else BODIES[type(anchor.primitive)](anchor, self.reader, axes)
         self.grid = Layout(target.medium, self.axis).texel_shape(self.root.shape)
@@ -66,6 +70,13 @@ class Shader:
     def cost(self) -> int:
         return math.prod(self.grid) * self.point_cost()
 
+    def map_operations(self) -> int:
+        """How much code its maps take, which a tile repeats for each of its elements."""
+        return sum(
+            operation_count(applied(step.function, "abc", value.operands[0].dtype, value.dtype))
+            for value, step in self._maps.items()
+        )
+
     def points_per_call(self) -> int:
         return int(self.target.tuning.call_cost / self.point_cost())
 
@@ -73,7 +84,8 @@ class Shader:
         """How many points along each axis one invocation should compute."""
         sides, is_large = {}, self.cost() >= tuning.least_tiled_cost
         # LLVM takes minutes over a tile's dozens of copies of a function that loops.
-        if (is_large and not self._has_looping_function) or (self.body and self.body.needs_its_tile):
+        loops = any(has_long_loop(step.function, value.dtype) for value, step in self._maps.items())
+        if (is_large and not loops) or (self.body and self.body.needs_its_tile):
             # Even with no body, several points share the cost of starting an invocation and of finding its place.
             long = [axis for axis, size in enumerate(grid) if size >= 16]
             sides = self.body.tile(grid, tuning) if self.body else dict.fromkeys(long[-1:], tuning.elementwise_points)

@@ -3,6 +3,9 @@
 import math
 from dataclasses import dataclass, replace
 
+MOST_ENLARGED_OPERATIONS = 64
+"""Enough for a GELU. With more after each element, an enlarged tile can keep LLVM compiling for minutes."""
+
 
 @dataclass(frozen=True)
 class Tuning:
@@ -25,8 +28,8 @@ class Tuning:
     least_tiled_cost: float = 2**17
     """Smaller kernels compute one point per invocation, as a tile would take longer to compile than it ever saves."""
 
-    def for_cost(self, cost: int) -> "Tuning":
-        if cost < self.least_enlarged_cost:
+    def for_kernel(self, cost: int, map_operations: int) -> "Tuning":
+        if cost < self.least_enlarged_cost or map_operations > MOST_ENLARGED_OPERATIONS:
             return self
         (pixels, filters), (rows, columns) = self.conv_tile, self.matmul_tile
         return replace(self, conv_tile=(2 * pixels, filters), matmul_tile=(2 * rows, 2 * columns))
