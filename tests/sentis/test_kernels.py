@@ -226,6 +226,13 @@ def test_random_matrix_products(tiled_backend, sizes, batches, constant):
     check(*one_node("MatMul", left, right, constant=constant), tiled_backend)
 
 
+@pytest.mark.parametrize(
+    ("left", "right"), [((1, 9), (9, 128)), ((2, 19, 6), (6, 203)), ((2, 1, 5, 7), (3, 7, 129)), ((5,), (5, 190))]
+)
+def test_wide_weights_are_read_in_panels(tiled_backend, left, right):
+    check(*one_node("MatMul", noise(*left), noise(*right), constant=[1]), tiled_backend)
+
+
 @settings(max_examples=5)
 @given(
     operator=st.sampled_from(["MaxPool", "AveragePool"]),

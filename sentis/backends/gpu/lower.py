@@ -8,14 +8,14 @@ import numpy as np
 
 from sentis import ir
 from sentis.backends.gpu import winograd
-from sentis.backends.gpu.primitives import Depthwise, Merge, PackedConv, PaddedMatMul, SortedScatter
+from sentis.backends.gpu.primitives import PANEL_COLUMNS, Depthwise, Merge, PackedConv, PaddedMatMul, SortedScatter
 from sentis.backends.gpu.tuning import MOST_LOOP_STEPS, Tuning
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import INT32, INT64, held_as
 from sentis.ir.sliding import neutral_element
 from sentis.ir.value import Value, apply
 from sentis.plan.rewrite import rewrite
-from sentis.storage.layout import blocks
+from sentis.storage.layout import blocks, fits_any_device
 
 
 def lower(outputs: Sequence[Value], tuning: Tuning, most_reads: int, most_patch_words: int) -> list[Value]:
@@ -109,7 +109,13 @@ def _matmul(left: Value, right: Value) -> Value:
         half = 4 * blocks(depth // 2)
         return _matmul(left[..., :half], right[..., :half, :]) + _matmul(left[..., half:], right[..., half:, :])
     shape = p.MatMul().result_shape(left.shape, right.shape)
-    return apply(PaddedMatMul(shape), left, _groups_resized(right, right.rank - 2, 1, 4 * blocks(depth)))
+    right, panels = _groups_resized(right, right.rank - 2, 1, 4 * blocks(depth)), -(-shape[-1] // PANEL_COLUMNS)
+    panelled = (*right.shape[:-1], panels, PANEL_COLUMNS)
+    if not (right.known and right.shape[-1] >= 2 * PANEL_COLUMNS and fits_any_device(panelled, None)):
+        return apply(PaddedMatMul(shape), left, right)
+    # Down the columns of a wide matrix, each step would miss the cache. A panel's rows follow each other.
+    right = _groups_resized(right, right.rank - 1, 1, panels * PANEL_COLUMNS).reshape(*panelled).moveaxis(-2, -3)
+    return apply(PaddedMatMul(shape, in_panels=True), left, right)
 
 
 def _reduce_in_stages(x: Value, shape: Sequence[int], reduction: p.Reduction, most_steps: int) -> Value:

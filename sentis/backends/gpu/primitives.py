@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from sentis.ir import primitives as p
 
+PANEL_COLUMNS = 64
+
 
 @dataclass(frozen=True)
 class PackedConv(p.Shaped):
@@ -34,7 +36,9 @@ class FromPatches(p.Shaped):
 
 @dataclass(frozen=True)
 class PaddedMatMul(p.Shaped):
-    """The right operand has zero rows up to a whole block."""
+    """The right operand has zero rows up to a whole block. In panels, it is [..., panels, rows, PANEL_COLUMNS]."""
+
+    in_panels: bool = False
 
 
 @dataclass(frozen=True)

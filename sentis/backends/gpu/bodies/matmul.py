@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sentis.backends.gpu.bodies.base import Body, Lanes, accumulation, fitted, lanes_of
 from sentis.backends.gpu.code import Index, Point
+from sentis.backends.gpu.primitives import PANEL_COLUMNS, PaddedMatMul
 from sentis.backends.gpu.tuning import Tuning
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
@@ -25,10 +26,19 @@ class MatrixProduct(Body):
 
     def compute(self, points: Sequence[Point]) -> list[Lanes]:
         code, (left, right), last = self.code, self.value.operands, self.value.rank - 1
-        sums = self.sums(points)
+        sums, places = self.sums(points), [self._panel_and_column(point[-1]) for point in points]
         for block in code.loop(code.number("blocks", blocks(left.shape[-1]))):
             depths = [Index(code.product(block.base, 4), lane) for lane in range(4)]
-            for (*batch, row, column), total in zip(points, sums, strict=True):
-                columns = [self.reader.block(right, (*batch, depth, column), last) for depth in depths]
+            for (*batch, row, _), (*panel, column), total in zip(points, places, sums, strict=True):
+                rows = [(*batch, *panel, depth, column) for depth in depths]
+                columns = [self.reader.block(right, at, right.rank - 1) for at in rows]
                 code.do(accumulation(total, columns, self.reader.block(left, (*batch, row, block), last)))
         return [lanes_of(total) for total in sums]
+
+    def _panel_and_column(self, column: Index) -> Point:
+        """Where a block of columns lies in the right operand. Only the column, if that has no panels."""
+        assert isinstance(self.value.primitive, PaddedMatMul)
+        if not self.value.primitive.in_panels:
+            return (column,)
+        at = f"uint({self.code.text(column)})"
+        return tuple(Index(self.code.let("int", f"int({at} {sign} {blocks(PANEL_COLUMNS)}u)")) for sign in "/%")
