@@ -48,6 +48,7 @@ class Code:
         """What each product is a multiple of."""
         self._ravelled: dict[Hashable, Index] = {}
         self._unravelled: dict[Hashable, Point] = {}
+        """Each direction fills in both, so that undoing the other costs no code."""
 
     def lines(self) -> list[str]:
         return self._scopes[0]

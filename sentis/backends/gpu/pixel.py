@@ -20,7 +20,7 @@ class PixelShader(Shader):
         if math.prod(tile) > 1:
             # Along its channels a convolution's tile must stay as it is, within one group.
             may_grow = self.body is None or longest != self.axis
-            fitting = 1 << self.grid[longest].bit_length() >> 2 if may_grow else 1
+            fitting = _power_of_two_within(self.grid[longest] // 2) if may_grow else 1
             tile[longest] = min(MOST_LAYERS * tile[longest] // math.prod(tile), max(tile[longest], fitting))
         return replace(self.layout, tile=tuple(tile)) if math.prod(tile) > 1 else self.layout
 
@@ -47,3 +47,7 @@ class PixelShader(Shader):
             calls.append(Draw(program, code.numbers, len(self.loads.sampled), len(self.loads.blocks)))
             calls[-1].region = (0, bottom, width, min(rows, height - bottom))
         return calls
+
+
+def _power_of_two_within(size: int) -> int:
+    return 2 ** size.bit_length() // 2

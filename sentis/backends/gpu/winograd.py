@@ -76,7 +76,9 @@ def _stacked(weights: Value, side: int) -> Value:
     written, read, square = np.ogrid[:side, :side, :TAPS]
     taps = ir.constant(side + square * side + read - written)
     spread = ir.take(ir.take(ir.pad(weights, [(0, 0), (0, 0), (side, side), (side, side)]), taps, 3), taps, 2)
-    return spread.transpose(2, 5, 0, 3, 6, 1, 4, 7).reshape(-1, side**2 * weights.shape[1], TAPS, TAPS)
+    filters, channels, written_y, read_y, tap_y, written_x, read_x, tap_x = range(spread.rank)
+    ordered = spread.transpose(written_y, written_x, filters, read_y, read_x, channels, tap_y, tap_x)
+    return ordered.reshape(-1, side**2 * weights.shape[1], TAPS, TAPS)
 
 
 def _patches_and_filters(images: Value, weights: Value, windows: Sequence[p.Window]) -> tuple[Value, Value]:
