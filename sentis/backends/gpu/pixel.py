@@ -50,4 +50,4 @@ class PixelShader(Shader):
 
 
 def _power_of_two_within(size: int) -> int:
-    return 2 ** size.bit_length() // 2
+    return (1 << size.bit_length()) // 2
