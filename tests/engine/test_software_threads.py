@@ -12,6 +12,7 @@ OPEN_AND_LIST = """
 import json, os, sys
 from engine.graphics.device import device
 from engine.graphics.software_threads import native_threads
+os.environ["MESA_SHADER_CACHE_DISABLE"] = "true"  # The cache's thread takes all cores, whenever it gets to start.
 os.sched_setaffinity(0, json.loads(sys.argv[1]))
 earlier = native_threads()
 is_software = device().is_software
@@ -25,7 +26,8 @@ print(json.dumps([is_software, cores_of(0), [cores_of(thread) for thread in nati
 def test_only_a_software_drivers_threads_are_held_to_cores(setting):
     cores = sorted(os.sched_getaffinity(0))[:MOST_CORES]
     environment = {name: value for name, value in os.environ.items() if name != "LP_NUM_THREADS"} | setting
-    printed = subprocess.check_output([sys.executable, "-c", OPEN_AND_LIST, json.dumps(cores)], env=environment)
+    script = "import numpy" + OPEN_AND_LIST  # Or NumPy's threads would be listed among the driver's.
+    printed = subprocess.check_output([sys.executable, "-c", script, json.dumps(cores)], env=environment)
     is_software, of_main_thread, of_driver = json.loads(printed)
     assert of_main_thread == cores
     if is_software and not setting:
