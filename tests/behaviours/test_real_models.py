@@ -60,6 +60,7 @@ def test_yolox_finds_the_cat(stage, documented):
     assert cat.rect.width * cat.rect.height > 0.7 * 451 * 300
 
 
+@pytest.mark.exhaustive
 def test_a_style_network_restyles_a_video_into_an_mp4(stage, documented):
     kind, fields = documented("style-ingame", "coffee")
     clip, styled, scene = (stage.folder / name for name in ("clip.mp4", "styled.mp4", "scene.yaml"))

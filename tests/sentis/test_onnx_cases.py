@@ -72,12 +72,12 @@ CASES = load_cases()
 
 
 def cases_on_each_backend():
-    """Compiling shaders takes most of the time, so on the GPU only each operator's first cases run by default."""
+    """Compiling shaders takes most of the time, so on the GPU only each operator's first case runs by default."""
     seen = Counter()
     for case in (case for case in CASES if not matches(KNOWN_GAPS, case)):
         seen[operator := case.model.graph.node[-1].op_type] += 1
         for backend in BackendType:
-            marks = [pytest.mark.exhaustive] if backend is not BackendType.CPU and seen[operator] > 2 else []
+            marks = [pytest.mark.exhaustive] if backend is not BackendType.CPU and seen[operator] > 1 else []
             yield pytest.param(case, backend, marks=marks, id=f"{backend}-{case.name}")
 
 

@@ -8,10 +8,10 @@ from oracle import assert_close, expected, noise, schedule
 
 from sentis import DataType, ModelLoader, Tensor, Worker
 
-MODELS = ["blazeface", "fastestdet", "mnist-8", "mlagents-lstm", "dtln-1", "godot-ballchase"]
+MODELS = ["blazeface", "mnist-8", "mlagents-lstm", "dtln-1", "godot-ballchase"]
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [*MODELS, pytest.param("fastestdet", marks=pytest.mark.exhaustive)])
 def test_model(test_data, name, backend):
     path = test_data / "models" / f"{name}.onnx"
     model, generator = ModelLoader.Load(path), np.random.default_rng(0)
