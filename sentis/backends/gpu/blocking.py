@@ -52,12 +52,13 @@ class Blocking:
                 x if axis is None or is_weight(x) or self._loads_whole_blocks(x, axis) else copy(x, axis)
                 for x, axis in zip(value.operands, wanted, strict=True)
             ]
-            if _loops(value):  # Winograd's tile cannot shrink, and LLVM would take minutes over its copies of a loop.
+            if has_long_loop(value):
+                # Winograd's tile cannot shrink, and LLVM would take minutes over its copies of a loop.
                 operands = [copy(x, self.axis(x)) if _follows_winograd(x) else x for x in operands]
             value = apply(value.primitive, *operands, dtype=value.dtype)
             axis = self.axis(value)  # Asked in order, the question never recurses far.
             # Inside the loop of a reduction, a function's own loop could pass the limit on an invocation's steps.
-            return copy(value, axis) if _loops(value) else value
+            return copy(value, axis) if has_long_loop(value) else value
 
         return rewrite(outputs, rule)
 
@@ -140,10 +141,6 @@ class Blocking:
             case p.Pad(mode="constant") if not is_whole:
                 return False
         return depth < MOST_INLINED_VALUES and self._loads_whole_blocks(source, before, depth + 1)
-
-
-def _loops(value: Value) -> bool:
-    return isinstance(value.primitive, p.Map) and has_long_loop(value.primitive.function, value.dtype)
 
 
 def _follows_winograd(value: Value) -> bool:

@@ -125,6 +125,10 @@ class Code:
             self._factors[name] = b * self._factors.get(a, 1)
         return name
 
+    def quotient_and_remainder(self, index: Index, divisor: int) -> tuple[Index, Index]:
+        at = f"uint({self.text(index)})"
+        return Index(self.let("int", f"int({at} / {divisor}u)")), Index(self.let("int", f"int({at} % {divisor}u)"))
+
     def in_blocks(self, index: Index) -> Index:
         """The same position as a lane of a block, if its base is sure to be a multiple of four."""
         if index.lane is None and self._factors.get(index.base, 1) % 4 == 0:

@@ -8,6 +8,7 @@ from importlib.resources import files
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import BOOL, DType, held_as, is_float
 from sentis.ir.sliding import neutral_element
+from sentis.ir.value import Value
 
 _ANY = {
     "neg": "-{0}",
@@ -100,9 +101,9 @@ def applied(function: str, operands: Sequence[str], source: DType, result: DType
     return _wrapped(_BY_KIND[held_as(source).kind][function].format(*operands), result)
 
 
-def has_long_loop(function: str, dtype: DType) -> bool:
-    """Whether its GLSL takes a step for each bit of an operand."""
-    return function == ("fmod" if is_float(dtype) else "pow")
+def has_long_loop(value: Value) -> bool:
+    """Whether it is a map whose GLSL takes a step for each bit of an operand."""
+    return isinstance(value.primitive, p.Map) and value.primitive.function == ("fmod" if value.is_float else "pow")
 
 
 def neutral(reduction: p.Reduction, dtype: DType) -> str:

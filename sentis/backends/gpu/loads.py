@@ -154,9 +154,8 @@ class Loads:
         code, tiles, layers = self._code, list(point), []
         for axis, side in enumerate(tile):
             if side > 1:
-                at = code.text(point[axis])
-                tiles[axis] = Index(code.let("int", f"int(uint({at}) / {side}u)"))
-                layers.append(code.product(code.let("int", f"int(uint({at}) % {side}u)"), math.prod(tile[axis + 1 :])))
+                tiles[axis], place = code.quotient_and_remainder(point[axis], side)
+                layers.append(code.product(place.base, math.prod(tile[axis + 1 :])))
         return tuple(tiles), code.total(layers)
 
     def _from_picture(self, source: Source, point: Point) -> str:

@@ -47,7 +47,7 @@ class Shader:
         self.code = Code()
         self.loads = Loads(self.code, layouts, target.medium, target.limits)
         self.reader = Reader(self.code, self.loads, set(kernel.reads))
-        self._maps = {value: value.primitive for value in kernel.inlined() if isinstance(value.primitive, p.Map)}
+        self._inlined = kernel.inlined()
         anchor = kernel.anchor
         self.body = None if anchor is None else BODIES[type(anchor.primitive)](anchor, self.reader, axes)
         self.grid = Layout(target.medium, self.axis).texel_shape(self.root.shape)
@@ -73,8 +73,9 @@ class Shader:
     def map_operations(self) -> int:
         """How much code its maps take, which a tile repeats for each of its elements."""
         return sum(
-            operation_count(applied(step.function, "abc", value.operands[0].dtype, value.dtype))
-            for value, step in self._maps.items()
+            operation_count(applied(value.primitive.function, "abc", value.operands[0].dtype, value.dtype))
+            for value in self._inlined
+            if isinstance(value.primitive, p.Map)
         )
 
     def points_per_call(self) -> int:
@@ -84,7 +85,7 @@ class Shader:
         """How many points along each axis one invocation should compute."""
         sides, is_large = {}, self.cost() >= tuning.least_tiled_cost
         # LLVM takes minutes over a tile's dozens of copies of a function that loops.
-        loops = any(has_long_loop(step.function, value.dtype) for value, step in self._maps.items())
+        loops = any(map(has_long_loop, self._inlined))
         if (is_large and not loops) or (self.body and self.body.needs_its_tile):
             # Even with no body, several points share the cost of starting an invocation and of finding its place.
             long = [axis for axis, size in enumerate(grid) if size >= 16]

@@ -40,5 +40,4 @@ class MatrixProduct(Body):
         assert isinstance(self.value.primitive, PaddedMatMul)
         if not self.value.primitive.in_panels:
             return (column,)
-        at = f"uint({self.code.text(column)})"
-        return tuple(Index(self.code.let("int", f"int({at} {sign} {blocks(PANEL_COLUMNS)}u)")) for sign in "/%")
+        return self.code.quotient_and_remainder(column, blocks(PANEL_COLUMNS))
