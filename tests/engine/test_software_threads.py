@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -55,10 +56,9 @@ def test_a_list_of_threads_that_is_unreadable_or_foreign_is_ignored(monkeypatch,
 
 
 def test_a_sandbox_may_hide_the_cores(monkeypatch):
-    def refuse(*arguments):
-        raise PermissionError
-
-    for name in ("sched_getaffinity", "sched_setaffinity"):
-        monkeypatch.setattr(os, name, refuse, raising=False)
+    calls = Mock(side_effect=PermissionError), Mock(side_effect=PermissionError)
+    for name, call in zip(("sched_getaffinity", "sched_setaffinity"), calls, strict=True):
+        monkeypatch.setattr(os, name, call, raising=False)
     monkeypatch.delenv("LP_NUM_THREADS", raising=False)
     software_threads.spread_over_cores({0})
+    assert [call.call_count for call in calls] == [1, 0]
