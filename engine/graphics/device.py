@@ -1,5 +1,6 @@
 """The process's one OpenGL context: what it can do, and the life of its objects."""
 
+import re
 import threading
 import weakref
 from collections import Counter, deque
@@ -10,12 +11,11 @@ from importlib import import_module
 from typing import Literal
 
 from engine.errors import GraphicsError
-from engine.graphics import windowless
+from engine.graphics import drivers, windowless
 from engine.graphics.gl import GL
 from engine.graphics.software_threads import native_threads, spread_over_cores
 
 ObjectKind = Literal["Buffers", "Textures", "Framebuffers", "Renderbuffers", "VertexArrays", "Samplers"]
-SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software")
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,13 @@ class Limits:
 
 class Device:
     def __init__(self) -> None:
-        self.version = (_integer(GL.GL_MAJOR_VERSION), _integer(GL.GL_MINOR_VERSION))
-        self.renderer: str = GL.glGetString(GL.GL_RENDERER).decode()
-        self.driver: str = GL.glGetString(GL.GL_VERSION).decode()
-        self.is_software = any(name in self.renderer.lower() for name in SOFTWARE_RENDERERS)
-        self.has_compute = self.version >= (4, 4)
+        self.vendor, self.renderer, self.driver = map(_text, (GL.GL_VENDOR, GL.GL_RENDERER, GL.GL_VERSION))
+        # Where Windows has no driver, a window gets OpenGL 1.1 whatever it asks for, and that has only this text.
+        self.version = tuple(map(int, re.findall(r"\d+", self.driver)[:2]))
+        if self.version < drivers.OLDEST_VERSION:
+            raise drivers.no_driver(f"{self.renderer} has OpenGL {self.driver}")
+        self.is_software = drivers.is_software(self.renderer)
+        self.has_compute = self.version >= drivers.COMPUTE_VERSION
         self.limits = _query_limits(self.has_compute)
         self.live_objects: Counter[ObjectKind] = Counter()
         self.thread = threading.get_ident()
@@ -58,6 +60,11 @@ class Device:
         if code := GL.glGetError():
             cause = "it is out of memory" if code == GL.GL_OUT_OF_MEMORY else f"OpenGL error 0x{code:04X}"
             raise GraphicsError(f"{self.renderer} could not {action}: {cause}.")
+
+    def check_framebuffer(self, contents: str) -> None:
+        """Of the one that is bound. A driver may refuse formats and sizes that it accepts as textures."""
+        if GL.glCheckFramebufferStatus(GL.GL_FRAMEBUFFER) != GL.GL_FRAMEBUFFER_COMPLETE:
+            raise GraphicsError(f"{self.renderer} cannot draw into {contents}.")
 
     def finish(self) -> None:
         GL.glFinish()
@@ -104,12 +111,18 @@ def opening_device() -> Iterator[None]:
         spread_over_cores(native_threads() - earlier_threads)
 
 
+def _text(name: int) -> str:
+    return bytes(GL.glGetString(name) or b"").decode(errors="replace")
+
+
 def _integer(name: int) -> int:
     return int(GL.glGetIntegerv(name))
 
 
 def _query_limits(has_compute: bool) -> Limits:
-    texture_size = _integer(GL.GL_MAX_TEXTURE_SIZE)
+    # Any texture may be drawn into, and with a depth buffer.
+    sides = (GL.GL_MAX_TEXTURE_SIZE, GL.GL_MAX_RENDERBUFFER_SIZE)
+    texture_size = min(*map(_integer, sides), *map(int, GL.glGetIntegerv(GL.GL_MAX_VIEWPORT_DIMS)))
     units = _integer(GL.GL_MAX_TEXTURE_IMAGE_UNITS)
     texels = _integer(GL.GL_MAX_TEXTURE_BUFFER_SIZE)
     if not has_compute:
@@ -117,13 +130,16 @@ def _query_limits(has_compute: bool) -> Limits:
     block_bytes, groups = GL.GLint64(), GL.GLint()
     GL.glGetInteger64v(GL.GL_MAX_SHADER_STORAGE_BLOCK_SIZE, block_bytes)
     GL.glGetIntegeri_v(GL.GL_MAX_COMPUTE_WORK_GROUP_COUNT, 0, groups)
+    bindings = (
+        GL.GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS,
+        GL.GL_MAX_FRAGMENT_SHADER_STORAGE_BLOCKS,
+        GL.GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS,
+    )
     return Limits(
         texture_size,
         texture_units=min(units, _integer(GL.GL_MAX_COMPUTE_TEXTURE_IMAGE_UNITS)),
         buffer_texels=texels,
-        storage_bindings=min(
-            _integer(GL.GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS), _integer(GL.GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS)
-        ),
+        storage_bindings=min(map(_integer, bindings)),
         storage_bytes=block_bytes.value,
         work_groups=groups.value,
     )

@@ -6,9 +6,6 @@ from engine.graphics.device import Handle, device
 from engine.graphics.gl import GL
 from engine.graphics.surface import PixelFormat
 
-MOST_LAYERS = 8
-"""OpenGL 3.3 guarantees this many draw buffers."""
-
 
 class Layers:
     """A shader writes layer n through its output at location n, and samples them, unfiltered, as one array."""
@@ -29,6 +26,7 @@ class Layers:
             GL.glFramebufferTextureLayer(GL.GL_FRAMEBUFFER, attachment, self.handle.name, 0, layer)
         GL.glDrawBuffers(count, attachments)
         device().check(f"allocate {count} textures of {width}x{height}")
+        device().check_framebuffer(f"{count} {pixel_format.internal} textures of {width}x{height} at once")
 
     def framebuffer_name(self) -> int:
         return self._framebuffer.name

@@ -133,6 +133,5 @@ class Surface:
             GL.glFramebufferRenderbuffer(
                 GL.GL_FRAMEBUFFER, GL.GL_DEPTH_ATTACHMENT, GL.GL_RENDERBUFFER, self._depth.name
             )
-        if GL.glCheckFramebufferStatus(GL.GL_FRAMEBUFFER) != GL.GL_FRAMEBUFFER_COMPLETE:
-            raise GraphicsError(f"{device().renderer} cannot draw into a {self.format.internal} texture.")
+        device().check_framebuffer(f"a {self.width}x{self.height} {self.format.internal} texture")
         return framebuffer

@@ -7,9 +7,9 @@ import sys
 
 from engine.errors import GraphicsError
 from engine.graphics.device import device_if_open, opening_device
+from engine.graphics.drivers import INSTALL_A_DRIVER, Version, newest_context
 from engine.graphics.gl import GL
 from engine.graphics.textures import RenderTexture
-from engine.graphics.windowless import INSTALL_A_DRIVER
 from engine.input import devices
 from engine.screen import set_display
 
@@ -53,7 +53,8 @@ class Window:
         # pygame does not wrap SDL_GL_GetDrawableSize. Any of its modules leads to the SDL that it has loaded.
         self._sdl = ctypes.CDLL("SDL2.dll" if sys.platform == "win32" else pygame.display.__file__)
         self._sdl.SDL_GL_GetCurrentWindow.restype = ctypes.c_void_p
-        self._clock = pygame.time.Clock()
+        self._sdl.SDL_GL_SetSwapInterval(1)  # Vsync. Where a driver refuses it, the frame cap still holds.
+        self._window.show()
         self._high_dpi = high_dpi
         self._fixed_size = size if fixed_picture else None
         self._mouse: tuple[float, float] | None = None
@@ -123,10 +124,6 @@ class Window:
         )
         self._window.flip()
 
-    def wait_for_next_frame(self, fps: float) -> float:
-        """Returns the seconds since the last call."""
-        return self._clock.tick(fps) / 1000
-
     def _pixel_size(self) -> Size:
         window, width, height = ctypes.c_void_p(self._sdl.SDL_GL_GetCurrentWindow()), ctypes.c_int(), ctypes.c_int()
         self._sdl.SDL_GL_GetDrawableSize(window, ctypes.byref(width), ctypes.byref(height))
@@ -155,15 +152,20 @@ def picture_pixel(pixel: tuple[float, float], picture: Size, window: Size) -> tu
 
 
 def _open_window(title: str, size: Size) -> pygame.Window:
-    try:
-        pygame.display.init()
+    """It starts hidden, as each version that is tried takes a window of its own."""
+
+    def create(version: Version) -> pygame.Window:
         for attribute, value in (
-            (pygame.GL_CONTEXT_MAJOR_VERSION, 3),
-            (pygame.GL_CONTEXT_MINOR_VERSION, 3),
+            (pygame.GL_CONTEXT_MAJOR_VERSION, version[0]),
+            (pygame.GL_CONTEXT_MINOR_VERSION, version[1]),
             (pygame.GL_CONTEXT_PROFILE_MASK, pygame.GL_CONTEXT_PROFILE_CORE),
             (pygame.GL_CONTEXT_FLAGS, pygame.GL_CONTEXT_FORWARD_COMPATIBLE_FLAG),
         ):
             pygame.display.gl_set_attribute(attribute, value)
-        return pygame.Window(title, size, opengl=True, resizable=True, allow_high_dpi=True)
+        return pygame.Window(title, size, opengl=True, resizable=True, allow_high_dpi=True, hidden=True)
+
+    try:
+        pygame.display.init()
+        return newest_context(create, pygame.error)
     except pygame.error as error:
         raise GraphicsError(f"No window with OpenGL 3.3 could be opened ({error}).\n{INSTALL_A_DRIVER}") from None

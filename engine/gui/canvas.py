@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.graphics import shapes
+from engine.graphics.device import device
 from engine.graphics.shapes import Fill, ShapeDrawer, shape_row
 from engine.graphics.surface import Surface
 from engine.graphics.textures import RenderTexture, Texture
@@ -31,7 +32,7 @@ class _Tools:
     """What canvases keep on the GPU."""
 
     def __init__(self) -> None:
-        self.drawer, self.atlas = ShapeDrawer(), Atlas(SMALLEST_ATLAS)
+        self.drawer, self.atlas = ShapeDrawer(), Atlas(min(SMALLEST_ATLAS, device().limits.texture_size))
 
     def replace_atlas(self, side: int) -> None:
         self.atlas.release()
@@ -125,7 +126,7 @@ class Canvas:
             try:
                 return tools.atlas.line_rows(face, line)
             except AtlasFull:
-                if side > LARGEST_ATLAS:
+                if side > min(LARGEST_ATLAS, device().limits.texture_size):
                     raise ValueError(f"The line {line[:20]!r}... is too long for its size. Wrap it.") from None
                 self.flush()
                 tools.replace_atlas(side)

@@ -12,6 +12,7 @@ from engine.failures import describe
 from engine.graphics.window import Window
 from engine.input.input import Input
 from engine.input.keys import KeyCode
+from engine.live.frame_cap import FrameCap
 from engine.live.overlay import Overlay
 from engine.live.watcher import Watcher
 from engine.loading.importing import forget_scripts
@@ -30,6 +31,7 @@ class WindowSession(Session):
         watched.scene_is_starting = True
         super().__init__(scene, settings)
         self._scene, self._overlay = scene, Overlay()
+        self._cap = FrameCap(settings.fps)
         self._watcher = Watcher() if reloads else None
         self._untaken: list[Path] = []
         """The files saved since the running version was loaded."""
@@ -38,7 +40,7 @@ class WindowSession(Session):
         return super().is_over() or self._window.was_closed()
 
     def step(self) -> None:
-        elapsed = self._window.wait_for_next_frame(self.settings.fps)
+        elapsed = self._cap.wait()
         saved = self._watcher.saved_files() if self._watcher else []
         if Input.GetKeyDown(RELOAD_KEY):
             self._untaken = []  # The way past a broken file that the scripts no longer load.
