@@ -44,7 +44,8 @@ def activations(model: Path, feed: Feed, backend: str) -> Activations:
             worker.Schedule(tensors)
             _, peak = tracemalloc.get_traced_memory()
     inputs = WORD_BYTES * sum(array.size for array in feed.values())
-    return Activations(inputs + peak, inputs + WORD_BYTES * max(most_alive(simplify(stage)) for stage in stages))
+    alive = max(most_alive(simplify(stage, runner.backend.can_hold)) for stage in stages)
+    return Activations(inputs + peak, inputs + WORD_BYTES * alive)
 
 
 def most_alive(outputs: Sequence[Value]) -> int:

@@ -12,7 +12,7 @@ from engine.graphics.buffers import Buffer, ComputeBuffer
 from engine.graphics.compute_source import ComputeSource, Entry
 from engine.graphics.device import device
 from engine.graphics.gl import GL
-from engine.graphics.kernels import publish_dispatches
+from engine.graphics.kernels import flush, publish_dispatches
 from engine.graphics.programs import Program
 from engine.graphics.surface import Surface
 from engine.graphics.textures import RenderTexture, Texture
@@ -92,6 +92,7 @@ class ComputeKernel:
         )
         GL.glDispatchCompute(*map(int, groups))
         publish_dispatches()
+        flush()  # Nobody knows how long a user's kernel takes.
         for memory in written:
             memory.note_write()
         device().check(f"run the kernel {self.name} of {self._source.name}")

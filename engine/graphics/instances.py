@@ -1,7 +1,7 @@
 """Copies of a mesh that are placed by the rows of a buffer, which never leave the GPU."""
 
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from engine.graphics.meshes import MeshPart
 
 Columns = int | Iterable[int | None] | None
+Piece = tuple[Buffer, int]
+"""Whole rows, and how many floats they have."""
 ABSENT = -1
 BUFFER_UNIT = 1
 
@@ -48,11 +50,10 @@ class Table:
         self.count: int = rows if count is None else count
         if not isinstance(self.count, Integral) or not 0 <= self.count <= rows:
             raise ValueError(f"count is a whole number from 0 to {rows}, the rows that there are, not {count!r}.")
-        self._numbers: Buffer | NDArray[np.float32] = (
-            buffer.astype(np.float32, order="C")
-            if isinstance(buffer, np.ndarray)
-            else _copy_on_gpu(buffer._live_memory(), 4 * self.count * self.row_length)
-        )
+        if isinstance(buffer, np.ndarray):
+            self._numbers = buffer.astype(np.float32, order="C").ravel()
+        else:
+            self.pieces = [_copy_on_gpu(buffer._live_memory(), span) for span in self._spans()]
 
     def columns(self, keyword: str, given: Columns, lengths: tuple[int, ...]) -> list[int]:
         if given is None:
@@ -65,14 +66,17 @@ class Table:
         return [ABSENT if each is None else int(each) for each in listed]
 
     @cached_property
-    def memory(self) -> Buffer:
-        if (floats := self.count * self.row_length) > (most := device().limits.buffer_texels):
-            raise ValueError(f"This device draws from {most:,} numbers at once, not {floats:,}. Use several buffers.")
-        if isinstance(self._numbers, Buffer):
-            return self._numbers
-        memory = Buffer(self._numbers.nbytes)
-        memory.write(self._numbers)
-        return memory
+    def pieces(self) -> list[Piece]:
+        """Those of an array reach the GPU when they are first drawn."""
+        return [_upload(self._numbers[span.start : span.stop]) for span in self._spans()]
+
+    def _spans(self) -> list[range]:
+        """A shader may be able to read only 65,536 floats of one buffer."""
+        floats, most = range(self.count * self.row_length), device().limits.buffer_texels
+        if self.row_length > most:
+            raise ValueError(f"This device draws from rows of up to {most:,} numbers, not {self.row_length:,}.")
+        step = most - most % self.row_length
+        return [floats[start : start + step] for start in floats[::step]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,9 +104,15 @@ class BufferInstances:
     def mirrored(self) -> bool:
         return bool(np.linalg.det(self.shape) < 0)
 
-    def bind(self, program: Program) -> None:
-        GL.glActiveTexture(GL.GL_TEXTURE0 + BUFFER_UNIT)
-        GL.glBindTexture(GL.GL_TEXTURE_BUFFER, self.table.memory.view("R32F"))
+    def bind_each_piece(self, program: Program) -> Iterator[int]:
+        """Gives the number of copies to draw from each."""
+        self._set_uniforms(program)
+        for memory, floats in self.table.pieces:
+            GL.glActiveTexture(GL.GL_TEXTURE0 + BUFFER_UNIT)
+            GL.glBindTexture(GL.GL_TEXTURE_BUFFER, memory.view("R32F"))
+            yield floats // self.table.row_length
+
+    def _set_uniforms(self, program: Program) -> None:
         GL.glUniform1i(program.location("numbers"), BUFFER_UNIT)
         GL.glUniform1i(program.location("row_length"), self.table.row_length)
         for name, columns in {
@@ -117,14 +127,20 @@ class BufferInstances:
         GL.glUniform1f(program.location("shared_unlit"), self.unlit)
 
 
-def _copy_on_gpu(source: Buffer, size: int) -> Buffer:
-    copy = Buffer(size)
+def _upload(numbers: NDArray[np.float32]) -> Piece:
+    memory = Buffer(numbers.nbytes)
+    memory.write(numbers)
+    return memory, len(numbers)
+
+
+def _copy_on_gpu(source: Buffer, floats: range) -> Piece:
+    copy = Buffer(4 * len(floats))
     if device().has_compute:
         GL.glMemoryBarrier(GL.GL_BUFFER_UPDATE_BARRIER_BIT)  # A dispatch may have written it.
     GL.glBindBuffer(GL.GL_COPY_READ_BUFFER, source.handle.name)
     GL.glBindBuffer(GL.GL_COPY_WRITE_BUFFER, copy.handle.name)
-    GL.glCopyBufferSubData(GL.GL_COPY_READ_BUFFER, GL.GL_COPY_WRITE_BUFFER, 0, 0, size)
-    return copy
+    GL.glCopyBufferSubData(GL.GL_COPY_READ_BUFFER, GL.GL_COPY_WRITE_BUFFER, 4 * floats.start, 0, 4 * len(floats))
+    return copy, len(floats)
 
 
 def _padded(columns: list[int], length: int) -> list[int]:

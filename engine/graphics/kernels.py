@@ -13,8 +13,13 @@ from engine.graphics.layers import Layers
 from engine.graphics.programs import Program, begin_draws
 from engine.graphics.surface import Surface
 
+_queued_load = 0.0
+
 
 class KernelCall:
+    load = 0.0
+    """Its work, as a share of what one submission may hold. Windows resets a GPU that a submission holds for 2 s."""
+
     def __init__(self, program: Program, numbers: Sequence[int], samplers: int, blocks: int) -> None:
         self.program = program
         self._vectors = -(-len(numbers) // 4)
@@ -50,6 +55,10 @@ class KernelCall:
         raise NotImplementedError
 
     def _prepare(self) -> None:
+        global _queued_load
+        if _queued_load + self.load > 1:
+            flush()
+        _queued_load += self.load
         GL.glUseProgram(self.program.name)
         GL.glUniform4iv(self._numbers_location, self._vectors, self._numbers)
         if not self._has_multi_bind:
@@ -66,8 +75,8 @@ class Dispatch(KernelCall):
     """Its first number is that of its first invocation."""
 
     groups = group_size = 0
-    waits = False
-    """Whether it touches memory that a dispatch since the last barrier wrote, or writes what one read."""
+    waits = True
+    """False where no work since the last barrier can have written what it touches, or read what it writes."""
 
     def run(self) -> None:
         if self.waits:
@@ -80,12 +89,13 @@ class Dispatch(KernelCall):
         return self.groups
 
     def run_parts(self, parts: range) -> None:
-        whole = first, _ = self._numbers[0], self.groups
-        self._numbers[0], self.groups = first + parts.start * self.group_size, len(parts)
+        """It always waits, as anything may have run since the last part."""
+        whole = first, _, _ = self._numbers[0], self.groups, self.waits
+        self._numbers[0], self.groups, self.waits = first + parts.start * self.group_size, len(parts), True
         try:
             self.run()
         finally:
-            self._numbers[0], self.groups = whole
+            self._numbers[0], self.groups, self.waits = whole
 
 
 class Draw(KernelCall):
@@ -124,4 +134,6 @@ def publish_dispatches() -> None:
 
 def flush() -> None:
     """Hands queued work to the GPU, so that the system's watchdog times it apart from what follows."""
+    global _queued_load
+    _queued_load = 0.0
     GL.glFlush()

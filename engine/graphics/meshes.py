@@ -111,8 +111,8 @@ def draw_batches(target: Surface, shading: Shading, batches: Sequence[Batch]) ->
             if look.texture:
                 _bind_picture(program, look, surfaces[look.texture], look.texture.filterMode)
             if isinstance(instances, BufferInstances):
-                instances.bind(program)
-                part.buffers.draw_bare(instances.count, mirrored=instances.mirrored)
+                for count in instances.bind_each_piece(program):
+                    part.buffers.draw_bare(count, mirrored=instances.mirrored)
             else:
                 part.buffers.draw([(instances, False)] if part.two_sided else _by_handedness(instances, look.blended))
     finally:

@@ -30,6 +30,9 @@ class Backend(Protocol):
     def reading_layout(self, layout: Layout, shape: Shape) -> Layout:
         """The layout in which it reads a tensor that now has `layout`."""
 
+    def can_hold(self, shape: Shape, axis: int | None) -> bool:
+        """Whether one tensor of this shape fits, in blocks along `axis`."""
+
     def compile(self, inputs: Mapping[Value, Layout], outputs: Sequence[Value]) -> Executable: ...
 
     def finish(self) -> None:

@@ -105,7 +105,7 @@ class Plans:
             outputs = list(leaves(traced.results))
         else:
             outputs = list(dict.fromkeys(v for v in leaves(traced.results) if not v.known and v not in layouts))
-        simplified = simplify(outputs)
+        simplified = simplify(outputs, self._backend.can_hold)
         for value in in_order(simplified):
             if isinstance(value.primitive, p.Entropy):
                 layouts[value] = self._backend.reading_layout(HOST, value.shape)

@@ -9,9 +9,10 @@ from sentis.ir import primitives as p
 from sentis.ir.value import Value, apply
 from sentis.plan.rewrite import rewrite, use_counts
 from sentis.plan.upsampling import fold_upsampling
+from sentis.storage.layout import CanHold
 
 
-def simplify(outputs: Sequence[Value]) -> list[Value]:
+def simplify(outputs: Sequence[Value], can_hold: CanHold) -> list[Value]:
     uses = use_counts(outputs)
     # Values that are a convolution plus a bias, and whose one reader may therefore change both.
     open_sums: dict[Value, tuple[Value, Value | None]] = {}
@@ -32,7 +33,7 @@ def simplify(outputs: Sequence[Value]) -> list[Value]:
             open_sums[result] = parts
         return result
 
-    return fold_upsampling(rewrite(outputs, rule))
+    return fold_upsampling(rewrite(outputs, rule), can_hold)
 
 
 def _folded(value: Value, open_sums: dict[Value, tuple[Value, Value | None]]) -> tuple[Value, Value | None] | None:

@@ -15,7 +15,7 @@ from sentis.ir import primitives as p
 from sentis.ir.dtypes import FLOAT
 from sentis.ir.value import Value
 from sentis.plan.rewrite import rewrite
-from sentis.storage.layout import fits_any_device
+from sentis.storage.layout import CanHold
 
 MOST_MERGED_WEIGHTS = 2**22
 """Their number grows with the square of the scale."""
@@ -28,11 +28,11 @@ class Repetition(NamedTuple):
     before: int = 0
 
 
-def fold_upsampling(outputs: Sequence[Value]) -> list[Value]:
-    return rewrite(outputs, lambda value, _: _folded(value) if isinstance(value.primitive, p.Conv) else value)
+def fold_upsampling(outputs: Sequence[Value], can_hold: CanHold) -> list[Value]:
+    return rewrite(outputs, lambda x, _: _folded(x, can_hold) if isinstance(x.primitive, p.Conv) else x)
 
 
-def _folded(value: Value) -> Value:
+def _folded(value: Value, can_hold: CanHold) -> Value:
     conv, (images, weights) = value.primitive, value.operands
     assert isinstance(conv, p.Conv)
     if value.rank != 4 or conv.groups > 1 or not (weights.known and weights.dtype == FLOAT):
@@ -56,7 +56,7 @@ def _folded(value: Value) -> Value:
     phase_shape = (value.shape[0], down * across * value.shape[1], *(window.positions for window in windows))
     merged_weights = phase_shape[1] * weights.shape[1] * math.prod(window.size for window in windows)
     # The phases overhang the result, so they may not fit where it does.
-    if merged_weights > MOST_MERGED_WEIGHTS or not fits_any_device(phase_shape, 1):
+    if merged_weights > MOST_MERGED_WEIGHTS or not can_hold(phase_shape, 1):
         return value
     filters = _merged_taps(_merged_taps(weights, 3, across, windows[1].size), 2, down, windows[0].size)
     phases = ir.conv(ir.pad(source, edges, "edge"), filters, windows)

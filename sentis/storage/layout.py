@@ -1,8 +1,9 @@
 """How a tensor's elements are arranged in memory."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -83,10 +84,8 @@ class Layout:
 
 HOST, ROW_MAJOR_BUFFER, PICTURE = Layout("host"), Layout("buffer"), Layout("picture", 2)
 
-
-def fits_any_device(shape: Shape, axis: int | None) -> bool:
-    """Whether it is within the 128 MiB that OpenGL 4.5 promises a buffer. A rewrite must add no larger tensor."""
-    return Layout("buffer", axis).buffer_words(shape) <= 2**25
+CanHold: TypeAlias = Callable[[Shape, int | None], bool]
+"""Whether a device has room for one tensor that is blocked along an axis. A rewrite must add none that it lacks."""
 
 
 def default_axis(shape: Shape) -> int | None:

@@ -1,6 +1,5 @@
-"""Plans on devices smaller than this one, and the barriers that only hardware needs."""
+"""Plans on devices smaller than this one, and the care that only hardware needs."""
 
-from collections import deque
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +7,11 @@ import pytest
 from onnx import helper
 from oracle import assert_close, check, expected, make_model, make_worker, noise, one_node, run, schedule
 
+from engine import RenderTextureFormat
+from engine.errors import GraphicsError
 from engine.graphics.device import device
 from engine.graphics.gl import GL
+from engine.graphics.layers import Layers
 from sentis import BackendType, ComputeTensorData, Tensor
 from sentis.backends.gpu import tuning
 from sentis.backends.gpu.shader import Shader
@@ -55,7 +57,7 @@ def test_work_is_split_to_fit_the_group_limit(limit, monkeypatch):
 
 def test_costly_work_is_split_before_a_watchdog_could_fire(gpu_backend, monkeypatch):
     for name in ("SOFTWARE", "HARDWARE"):
-        monkeypatch.setattr(tuning, name, replace(getattr(tuning, name), call_cost=1e5))
+        monkeypatch.setattr(tuning, name, replace(getattr(tuning, name), submission_cost=1e5))
     model, feed = residual_network()
     with make_worker(model, gpu_backend) as worker:
         assert_close(schedule(worker, feed), expected(model, feed))
@@ -97,32 +99,22 @@ def test_an_index_out_of_range_gives_nan_on_the_gpu_and_an_error_on_the_cpu(gpu_
         run(*case, BackendType.CPU)
 
 
-def test_a_barrier_separates_every_write_from_other_uses_of_its_buffer(monkeypatch):
-    model, feed = residual_network()
-    buffer_of, calls = {}, []
-
-    def spy(name, note):
+def test_many_short_runs_are_flushed_before_a_watchdog_could_fire(gpu_backend, monkeypatch):
+    for name in ("SOFTWARE", "HARDWARE"):
+        monkeypatch.setattr(tuning, name, replace(getattr(tuning, name), submission_cost=2e6))
+    calls = []
+    for name, mark in {"glFlush": "|", "glDispatchCompute": "x", "glDrawArrays": "x"}.items():
         real = getattr(GL, name)
-        monkeypatch.setattr(GL, name, lambda *arguments: (real(*arguments), note(*arguments))[0])
+        monkeypatch.setattr(GL, name, lambda *given, real=real, mark=mark: calls.append(mark) or real(*given))
+    model, feed = one_node("MatMul", noise(64, 64), noise(64, 64), constant=[1])
+    with make_worker(model, gpu_backend) as worker, Tensor(feed["x0"]) as x:
+        for _ in range(100):
+            worker.Schedule(x)
+        submissions = [len(each) / worker.lastRun.dispatches for each in "".join(calls).split("|")]
+    assert 3 < max(submissions) <= 2e6 / 64**3
 
-    spy("glTexBuffer", lambda *call: buffer_of.update({int(GL.glGetIntegerv(GL.GL_TEXTURE_BINDING_BUFFER)): call[2]}))
-    spy("glBindBuffersBase", lambda *call: calls.append(("write", {call[3][-1]})))
-    spy("glBindTextures", lambda *call: calls.append(("read", set(call[2]))))
-    spy("glMemoryBarrier", lambda bits: calls.append(("barrier", bits)))
-    monkeypatch.setattr("sentis.storage.memory.BUFFERS._idle", [])
-    monkeypatch.setattr("sentis.storage.memory.BUFFERS._returned", deque())
-    with make_worker(model, BackendType.GPUCompute) as worker:
-        schedule(worker, feed)
 
-    read, written = set(), set()
-    for kind, what in calls:
-        if kind == "barrier":
-            assert what & GL.GL_TEXTURE_FETCH_BARRIER_BIT and what & GL.GL_SHADER_STORAGE_BARRIER_BIT
-            read, written = set(), set()
-        elif kind == "write":
-            assert not what & (read | written)
-            written |= what
-        else:
-            read |= {buffer_of[view] for view in what}
-            assert not read & written
-    assert len(calls) > 10 and calls[-1] == ("barrier", GL.GL_ALL_BARRIER_BITS)
+def test_a_stack_of_targets_that_the_driver_refuses_is_an_error(monkeypatch):
+    monkeypatch.setattr(GL, "glCheckFramebufferStatus", lambda target: GL.GL_FRAMEBUFFER_UNSUPPORTED)
+    with pytest.raises(GraphicsError, match="cannot draw into 4 RGBA32F textures of 8x2 at once"):
+        Layers(8, 2, 4, RenderTextureFormat.ARGBFloat.value)

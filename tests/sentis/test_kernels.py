@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from onnx import helper
 from oracle import assert_close, check, expected, make_model, make_worker, noise, one_node, parse_model, run, schedule
 
+from engine.graphics.gl import GL
 from sentis import BackendType
 from sentis.backends.cpu import convolution
 from sentis.backends.gpu import lower, tuning
@@ -17,7 +18,7 @@ from sentis.backends.gpu.shader import Shader
 
 TILINGS = {
     "software": replace(tuning.SOFTWARE, least_tiled_cost=0),
-    "hardware": replace(tuning.HARDWARE, least_tiled_cost=0),
+    "hardware": replace(tuning.HARDWARE, least_tiled_cost=0, least_invocations=0),
     "untiled": replace(tuning.SOFTWARE, least_tiled_cost=np.inf),
 }
 
@@ -149,6 +150,35 @@ def test_enlarged_tiles(monkeypatch, case):
     for name in ("SOFTWARE", "HARDWARE"):
         monkeypatch.setattr(tuning, name, replace(TILINGS["software"], least_enlarged_cost=0))
     check(*case, BackendType.GPUCompute)
+
+
+@pytest.fixture
+def on_hardware(monkeypatch):
+    monkeypatch.setattr(tuning, "SOFTWARE", tuning.HARDWARE)
+
+
+def test_a_matrix_times_a_vector_keeps_a_gpu_busy(on_hardware, monkeypatch):
+    groups, dispatch = [], GL.glDispatchCompute
+    monkeypatch.setattr(GL, "glDispatchCompute", lambda *counts: groups.append(counts[0]) or dispatch(*counts))
+    check(*one_node("MatMul", noise(1, 4096), noise(4096, 1000), constant=[1]), BackendType.GPUCompute)
+    assert [count * tuning.HARDWARE.group_size for count in groups] == [32000, 256]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        one_node("MatMul", noise(3, 1001), noise(1001, 131), constant=[1]),
+        one_node("MatMul", noise(2, 1, 5, 515), noise(3, 515, 2)),
+        one_node("MatMul", noise(600), noise(600)),
+        one_node("Conv", noise(2, 61, 5, 6), noise(7, 61, 3, 3), noise(7), constant=[1, 2], pads=[1] * 4),
+        one_node("Conv", noise(1, 512, 1, 1), noise(16, 512, 1, 1)),
+        one_node("Conv", noise(1, 9, 90), noise(4, 9, 64), constant=[1], strides=[3]),
+    ],
+    ids=["panels", "batches", "dot", "ragged", "pointwise", "long taps"],
+)
+def test_long_sums_with_few_results_are_shared_out(gpu_backend, on_hardware, anchors, case):
+    check(*case, gpu_backend)
+    assert "Reduce" in anchors
 
 
 @pytest.fixture

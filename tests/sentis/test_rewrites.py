@@ -1,5 +1,7 @@
 """What a plan does in place of a model's own steps gives the same numbers, with less work."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from onnx import helper
 from oracle import assert_close, check, expected, make_model, make_worker, noise, one_node, schedule
 
+from engine.graphics.device import device
 from sentis import BackendType, ir
 from sentis.backends.gpu.blocking import Blocking
 from sentis.backends.gpu.shader import Shader
@@ -16,8 +19,12 @@ from sentis.ir.value import Value, walk
 from sentis.plan import cache
 from sentis.plan.rewrite import Store
 from sentis.plan.upsampling import fold_upsampling
-from sentis.storage.layout import ROW_MAJOR_BUFFER
+from sentis.storage.layout import ROW_MAJOR_BUFFER, Layout
 from sentis.storage.pool import SHADER_SHARING_WORDS, rounded_bytes
+
+
+def fits_128_mib(shape, axis):
+    return Layout("buffer", axis).buffer_words(shape) <= 2**25
 
 
 def upsample_and_convolve(shape, scales, kernel, pad_mode=None, pads=(1, 1, 1, 1), conv_pads=(0, 0, 0, 0), **resize):
@@ -36,8 +43,8 @@ def window_sizes(monkeypatch):
     """Those of each convolution that a backend is given."""
     sizes, simplify = [], cache.simplify
 
-    def recorded(outputs):
-        result = simplify(outputs)
+    def recorded(*arguments):
+        result = simplify(*arguments)
         sizes.extend(value.operands[1].shape[2:] for value in walk(result) if isinstance(value.primitive, p.Conv))
         return result
 
@@ -82,8 +89,15 @@ def test_upsampling_stays_where_folding_it_would_overflow_a_buffer(shape, scale,
         large = ir.take(large, ir.constant(np.arange(scale * shape[axis]) // scale), axis)
     windows = [p.Window(3, size, before=1) for size in large.shape[2:]]
     convolved, narrow = (ir.conv(large, ir.constant(noise(n, shape[1], 3, 3)), windows) for n in (filters, 4))
-    kept, folded = fold_upsampling([convolved, narrow])
+    kept, folded = fold_upsampling([convolved, narrow], fits_128_mib)
     assert kept is convolved and folded is not narrow
+
+
+def test_a_rewrite_keeps_within_the_limit_of_this_device(window_sizes, monkeypatch):
+    """The result fits exactly, and the phases would overhang it."""
+    monkeypatch.setattr(device(), "limits", replace(device().limits, storage_bytes=4 * 4 * 16 * 16))
+    check(*upsample_and_convolve((1, 4, 8, 8), (2, 2), (3, 3), conv_pads=(1,) * 4), BackendType.GPUCompute)
+    assert window_sizes == [(3, 3)]
 
 
 def test_a_normalisation_stores_no_centred_copy(gpu_backend):
@@ -115,7 +129,7 @@ def test_channel_shuffles_do_not_read_ever_more_tensors(gpu_backend, monkeypatch
 def test_a_join_too_large_for_a_buffer_is_not_copied(side, is_copied):
     x = Value(p.Input(), (side, side), FLOAT)
     shared = ir.concat([x, -x], 0)
-    values = Blocking({x: ROW_MAJOR_BUFFER}).with_copies([ir.concat([shared, x], 0), -shared])
+    values = Blocking({x: ROW_MAJOR_BUFFER}, fits_128_mib).with_copies([ir.concat([shared, x], 0), -shared])
     assert any(isinstance(value.primitive, Store) for value in walk(values)) == is_copied
 
 

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from oracle import one_node, parse_model, run
 
 from sentis import ir
 from sentis.backends.gpu.backend import GPUBackend
@@ -47,3 +48,33 @@ def test_floats(function):
 @pytest.mark.parametrize("function", [*BINARY, *BITWISE, "neg", "abs", "sign", "not"])
 def test_integers(function, dtype):
     assert_agrees_with_numpy(function, INTEGERS.astype(dtype))
+
+
+def any_floats(seed, count=100_000):
+    """Of either sign and every exponent that is not subnormal."""
+    random = np.random.default_rng(seed)
+    return (random.integers(2**23, 255 << 23, count) | random.integers(0, 2, count) << 31).astype(np.uint32).view("f")
+
+
+def test_a_quotient_is_rounded_as_numpy_rounds_it(gpu_backend):
+    wholes = np.arange(1, 301, dtype=np.float32)
+    a = np.concatenate([any_floats(0), np.outer(wholes, wholes).ravel(), np.nextafter(wholes, 0)])
+    b = np.concatenate([any_floats(1), np.tile(wholes, 301)])
+    with np.errstate(all="ignore"):
+        in_range = np.isfinite(a / b) & (abs(a / b) > np.finfo("f").tiny)
+    a, b = a[in_range], b[in_range]
+    np.testing.assert_array_equal(run(*one_node("Div", a, b), gpu_backend)[0], a / b)
+
+
+def test_a_root_is_rounded_as_numpy_rounds_it(gpu_backend):
+    squares = np.arange(4097, dtype=np.float32) ** 2
+    x = np.concatenate([abs(any_floats(2)), squares, np.nextafter(squares[1:], 0)])
+    np.testing.assert_array_equal(run(*one_node("Sqrt", x), gpu_backend)[0], np.sqrt(x))
+
+
+def test_a_whole_mean_survives_floor(gpu_backend):
+    model = parse_model("""g (float[N, 1, 41] x) => (float[N, 1, 1] a, float[N, 1, 1] b) <int64[1] last = {2}> {
+        mean = ReduceMean(x, last)  a = Floor(mean)
+        pooled = AveragePool<kernel_shape = [41]>(x)  b = Floor(pooled) }""")
+    wholes = np.arange(100, dtype=np.float32).reshape(-1, 1, 1)
+    np.testing.assert_array_equal(run(model, {"x": wholes.repeat(41, 2)}, gpu_backend), [wholes, wholes])

@@ -13,6 +13,7 @@ from sentis.errors import ModelError
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import Array, Shape, to_words
 from sentis.ir.evaluate import evaluate
+from sentis.ir.limits import excess
 from sentis.ir.value import Value
 from sentis.plan.rewrite import in_order, is_computed, use_counts
 from sentis.plan.work import RunParts, Work, kind_of, multiply_adds, nodes_of
@@ -91,6 +92,9 @@ class CPUBackend:
 
     def reading_layout(self, layout: Layout, shape: Shape) -> Layout:
         return HOST
+
+    def can_hold(self, shape: Shape, axis: int | None) -> bool:
+        return not excess(shape)
 
     def compile(self, inputs: Mapping[Value, Layout], outputs: Sequence[Value]) -> CPUExecutable:
         order, uses = in_order(outputs), use_counts(outputs)

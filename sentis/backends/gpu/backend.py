@@ -16,6 +16,7 @@ from sentis.backends.gpu.lower import lower
 from sentis.backends.gpu.pixel import PixelShader
 from sentis.backends.gpu.primitives import PackedConv, PaddedMatMul
 from sentis.backends.gpu.shader import Shader, Target
+from sentis.backends.gpu.spreading import spread_long_sums
 from sentis.backends.gpu.tuning import Tuning
 from sentis.errors import ModelError
 from sentis.ir.dtypes import Shape, word_type
@@ -48,11 +49,15 @@ class GPUBackend:
         is_image = len(shape) == 4 and shape[3] > 4
         return Layout("texture", 1 if is_image else default_axis(shape))
 
+    def can_hold(self, shape: Shape, axis: int | None) -> bool:
+        return self._target.can_hold(shape, axis)
+
     def compile(
         self, inputs: Mapping[Value, Layout], outputs: Sequence[Value], *, as_picture: bool = False
     ) -> GPUExecutable:
-        target, blocking, most_reads = self._target, Blocking(inputs), self._most_reads(outputs)
-        values = blocking.with_copies(lower(outputs, target.tuning, most_reads, self._most_patch_words()))
+        target, blocking, most_reads = self._target, Blocking(inputs, self.can_hold), self._most_reads(outputs)
+        spread = spread_long_sums(outputs, target.tuning)
+        values = blocking.with_copies(lower(spread, target.tuning, most_reads, self._most_patch_words(), self.can_hold))
         if target.medium == "texture":
             # An output is written a texel at a time, so it is quicker to compute a heavy one in tiles and copy it.
             heavy = _heavy_outputs(values, target.tuning)
@@ -123,16 +128,9 @@ class GPUBackend:
         return chosen
 
     def _check_fit(self, value: Value, layout: Layout) -> None:
-        limits = self._target.limits
-        most_bytes = limits.storage_bytes or 4 * limits.buffer_texels  # OpenGL 3.3 has only buffer textures.
-        if layout.medium == "buffer" and (needed := 4 * layout.buffer_words(value.shape)) > most_bytes:
-            problem = f"needs a buffer of {needed:,} bytes, and this device allows {most_bytes:,}"
-        elif layout.medium == "texture" and (side := max(layout.texture_size(value.shape))) > limits.texture_size:
-            problem = f"needs a texture {side} texels on a side, and this device allows {limits.texture_size}"
-        else:
-            return
-        where = f" in the model's {value.origin}" if value.origin else ""
-        raise ModelError(f"A tensor shaped {value.shape}{where} {problem}. Use a smaller input, or another backend.")
+        if excess := self._target.excess(value.shape, layout):
+            where = f" in the model's {value.origin}" if value.origin else ""
+            raise ModelError(f"A tensor shaped {value.shape}{where} {excess}. Use a smaller input, or another backend.")
 
 
 def _heavy_outputs(outputs: Sequence[Value], tuning: Tuning) -> set[Value]:

@@ -19,7 +19,7 @@ from sentis.ir.dtypes import Shape
 from sentis.ir.value import Value, apply, walk
 from sentis.plan.fuse import MOST_INLINED_VALUES, VIEWS
 from sentis.plan.rewrite import Store, in_order, is_computed, is_weight, rewrite, stored, use_counts
-from sentis.storage.layout import Layout, default_axis, fits_any_device
+from sentis.storage.layout import CanHold, Layout, default_axis
 
 
 def reshape_groups(old: Shape, new: Shape) -> Iterator[tuple[list[int], list[int]]]:
@@ -39,8 +39,8 @@ def reshape_groups(old: Shape, new: Shape) -> Iterator[tuple[list[int], list[int
 
 
 class Blocking:
-    def __init__(self, inputs: Mapping[Value, Layout]) -> None:
-        self._inputs = inputs
+    def __init__(self, inputs: Mapping[Value, Layout], can_hold: CanHold) -> None:
+        self._inputs, self._can_hold = inputs, can_hold
         self._preferred: dict[Value, int | None] = {}
 
     def with_copies(self, outputs: Sequence[Value]) -> list[Value]:
@@ -119,7 +119,7 @@ class Blocking:
             case p.Concat():
                 # Each element of a join reads all its parts, so joins of joins would read ever more.
                 axis, parts = self.axis(value), original.operands
-                return [axis if _shows_shared_join(x, uses) and fits_any_device(x.shape, axis) else None for x in parts]
+                return [axis if _shows_shared_join(x, uses) and self._can_hold(x.shape, axis) else None for x in parts]
         return [None] * len(value.operands)
 
     def _loads_whole_blocks(self, value: Value, axis: int, depth: int = 0) -> bool:

@@ -34,12 +34,13 @@ class ComputeShader(Shader):
         )
         program = cached_program(compute=self.source(430, [f"layout(local_size_x = {group_size}) in;", result]))
         groups = -(-math.prod(counts) // group_size)
-        per_call = max(1, min(self.target.limits.work_groups, self.points_per_call() // len(points) // group_size))
+        per_call = max(1, min(self.target.limits.work_groups, int(1 / self.load_of(group_size * len(points)))))
         calls = []
         for start in range(0, groups, per_call):
             numbers = [start * group_size, *code.numbers[1:]]
             calls.append(Dispatch(program, numbers, len(self.loads.sampled), len(self.loads.blocks) + 1))
             calls[-1].groups, calls[-1].group_size = min(per_call, groups - start), group_size
+            calls[-1].load = self.load_of(calls[-1].groups * group_size * len(points))
         return calls
 
     def _point_at(self, place: Point, grid: Shape) -> tuple[Point, list[str]]:

@@ -53,7 +53,7 @@ class GPUExecutable:
                     self._prebound.append((value, memory))
                 else:
                     self._slots.append((value, bind))
-            self._steps += [call.run] if len(calls) == 1 else [call.run, flush]
+            self._steps.append(call.run)
         self.dispatches += len(calls)
         self._kernels.append((kernel, shader.cost(), calls))
         if isinstance(calls[0], Dispatch):
@@ -87,7 +87,8 @@ class GPUExecutable:
             data.memory.note_write()
 
     def _is_hazard(self, read: set[Hashable], written: Hashable) -> bool:
-        is_hazard = bool(read & self._written) or written in self._read or written in self._written
+        is_first = not self._written  # Work from before the plan may still be reading anything that it writes.
+        is_hazard = is_first or bool(read & self._written) or written in self._read or written in self._written
         if is_hazard:
             self._read, self._written = set(), set()
         self._read |= read

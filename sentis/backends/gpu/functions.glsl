@@ -18,7 +18,36 @@ float maxF(float a, float b) { return (a > b || isNan(a)) && !isNan(b) ? a : b; 
 
 float minF(float a, float b) { return (a < b || isNan(a)) && !isNan(b) ? a : b; }
 
-float sqrtF(float a) { return a < 0.0 ? notANumber() : sqrt(a); }
+int exponentOf(float a) { return floatBitsToInt(a) >> 23 & 255; }
+
+int digitsOf(float a) { return floatBitsToInt(a) & 0x7FFFFF | 0x800000; }
+
+bool isOrdinary(int exponent) { return uint(exponent - 1) < 254u; }
+
+// A GPU multiplies by a reciprocal, so 41 / 41 can fall short of 1. The remainder mends that. It is found in integers,
+// which no compiler may round or simplify, and it is small, so the bits that overflow cancel.
+float divF(float a, float b) {
+    int y = digitsOf(b), isLess = int(digitsOf(a) < y), x = digitsOf(a) << isLess;
+    int exponent = exponentOf(a) - exponentOf(b) + 127 - isLess;
+    float inverse = 1.0 / float(y);
+    int q = int(float(x) * inverse * 8388608.0);
+    q += int(floor(float((x << 23) - q * y) * inverse));
+    q += int(2 * ((x << 23) - q * y) > y);
+    int bits = (floatBitsToInt(a) ^ floatBitsToInt(b)) & ~0x7FFFFFFF | (exponent - 1 << 23) + q;
+    bool isInRange = isOrdinary(exponentOf(a)) && isOrdinary(exponentOf(b)) && isOrdinary(exponent);
+    return isInRange ? intBitsToFloat(bits) : a / b;
+}
+
+// For functions whose own error is larger than a GPU's square root's.
+float roughSqrt(float a) { return a < 0.0 ? notANumber() : sqrt(a); }
+
+// Mended as a quotient is, or the root of 49 could fall short of 7.
+float sqrtF(float a) {
+    int exponent = exponentOf(a), x = digitsOf(a) << (~exponent & 1), q = int(sqrt(float(x) * 8388608.0));
+    q += int(floor(float((x << 23) - q * q) / float(2 * q)));
+    q += int((x << 23) - q * q > q);
+    return a > 0.0 && isOrdinary(exponent) ? intBitsToFloat((exponent + 125 >> 1 << 23) + q) : roughSqrt(a);
+}
 
 float expF(float a) { return isNan(a) ? a : a > 88.72283 ? infinity() : exp(a); }
 
@@ -53,9 +82,9 @@ float atanF(float a) {
     return withSignOf(start + z * (1.0 - zz * (1.0 / 3.0 - zz * (0.2 - zz * (1.0 / 7.0 - zz * tail)))), a);
 }
 
-float asinF(float a) { return atanF(a / sqrtF((1.0 - a) * (1.0 + a))); }
+float asinF(float a) { return atanF(a / roughSqrt((1.0 - a) * (1.0 + a))); }
 
-float acosF(float a) { return 2.0 * atanF(sqrtF((1.0 - a) / (1.0 + a))); }
+float acosF(float a) { return 2.0 * atanF(roughSqrt((1.0 - a) / (1.0 + a))); }
 
 float tanhF(float a) {
     float t = expm1F(-2.0 * abs(a));
@@ -73,7 +102,7 @@ float asinhF(float a) {
     return withSignOf(x > 1e6 ? logF(x) + 0.6931472 : log1pF(x + x * x / (1.0 + sqrt(1.0 + x * x))), a);
 }
 
-float acoshF(float a) { return a > 1e6 ? logF(a) + 0.6931472 : log1pF(a - 1.0 + sqrtF(a - 1.0) * sqrt(a + 1.0)); }
+float acoshF(float a) { return a > 1e6 ? logF(a) + 0.6931472 : log1pF(a - 1.0 + roughSqrt(a - 1.0) * sqrt(a + 1.0)); }
 
 float powF(float a, float b) {
     bool whole = b == floor(b), odd = whole && fract(0.5 * b) == 0.5;

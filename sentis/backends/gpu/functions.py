@@ -38,7 +38,7 @@ _OWN_FUNCTIONS = (
 _FLOAT = {
     **_ANY,
     **{name: f"{name}F({{0}})" for name in _OWN_FUNCTIONS},
-    **{name: f"{name}F({{0}}, {{1}})" for name in ("max", "min", "pow", "fmod")},
+    **{name: f"{name}F({{0}}, {{1}})" for name in ("max", "min", "div", "pow", "fmod")},
     **{name: f"{name}(withinATurn({{0}}))" for name in ("sin", "cos", "tan")},
     "atanh": "0.5 * (log1pF({0}) - log1pF(-{0}))",
     "sign": "isNan({0}) ? {0} : sign({0})",
@@ -46,7 +46,6 @@ _FLOAT = {
     "ceil": "ceil({0})",
     "round": "roundEven({0})",
     "sigmoid": "1.0 / (1.0 + expF(-{0}))",
-    "div": "{0} / {1}",
     "isnan": "int(isNan({0}))",
 }
 _SIGNED = {

@@ -53,7 +53,7 @@ class Loads:
         for unit, source in enumerate(self.sampled):
             sampler = "samplerBuffer" if source.layout.medium == "buffer" else "sampler2D"
             sampler += "Array" if source.layout.tile else ""
-            lines.append(f"uniform highp {'' if source.value.is_float else 'i'}{sampler} t{unit};")
+            lines.append(f"uniform {'' if source.value.is_float else 'i'}{sampler} t{unit};")
         for binding, source in enumerate(self.blocks):
             element = (scalar_type if source.lanes == 1 else vector_type)(source.value.dtype)
             lines.append(

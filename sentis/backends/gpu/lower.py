@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,22 +16,24 @@ from sentis.ir.dtypes import INT32, INT64, held_as
 from sentis.ir.sliding import neutral_element
 from sentis.ir.value import Value, apply
 from sentis.plan.rewrite import rewrite
-from sentis.storage.layout import blocks, fits_any_device
+from sentis.storage.layout import CanHold, blocks
 
 
-def lower(outputs: Sequence[Value], tuning: Tuning, most_reads: int, most_patch_words: int) -> list[Value]:
+def lower(
+    outputs: Sequence[Value], tuning: Tuning, most_reads: int, most_patch_words: int, can_hold: CanHold
+) -> list[Value]:
     def rule(value: Value, original: Value) -> Value:
         x, *others = value.operands
         match value.primitive:
             case p.Conv() if side := winograd.square_side(value, tuning, most_patch_words):
-                return winograd.convolve(value, side, _matmul)
+                return winograd.convolve(value, side, partial(_matmul, can_hold=can_hold))
             case p.Conv(windows, groups):
                 return _conv(x, others[0], windows, groups)
             case p.Pool(windows, reduction):
                 return _pool(x, windows, reduction)
             case p.MatMul():
-                return _matmul(x, others[0])
-            case p.Reduce(shape, reduction):
+                return _matmul(x, others[0], can_hold)
+            case p.Reduce(shape, reduction, box) if math.prod(box) > tuning.reduce_steps:
                 return _reduce_in_stages(x, shape, reduction, tuning.reduce_steps)
             case p.Concat(axis):
                 return _concat(value.operands, axis, most_reads)
@@ -103,15 +106,16 @@ def _pool(images: Value, windows: tuple[p.Window, ...], reduction: p.Reduction) 
     return ir.elementwise(reduction, *(_pool(images, _taps(windows, axis, part), reduction) for part in halves))
 
 
-def _matmul(left: Value, right: Value) -> Value:
+def _matmul(left: Value, right: Value, can_hold: CanHold) -> Value:
     depth = left.shape[-1]
     if blocks(depth) > MOST_LOOP_STEPS:
         half = 4 * blocks(depth // 2)
-        return _matmul(left[..., :half], right[..., :half, :]) + _matmul(left[..., half:], right[..., half:, :])
+        first, second = (_matmul(left[..., part], right[..., part, :], can_hold) for part in np.s_[:half, half:])
+        return first + second
     shape = p.MatMul().result_shape(left.shape, right.shape)
     right, panels = _groups_resized(right, right.rank - 2, 1, 4 * blocks(depth)), -(-shape[-1] // PANEL_COLUMNS)
     panelled = (*right.shape[:-1], panels, PANEL_COLUMNS)
-    if not (right.known and right.shape[-1] >= 2 * PANEL_COLUMNS and fits_any_device(panelled, None)):
+    if not (right.known and right.shape[-1] >= 2 * PANEL_COLUMNS and can_hold(panelled, right.rank)):
         return apply(PaddedMatMul(shape), left, right)
     # Down the columns of a wide matrix, each step would miss the cache. A panel's rows follow each other.
     right = _groups_resized(right, right.rank - 1, 1, panels * PANEL_COLUMNS).reshape(*panelled).moveaxis(-2, -3)

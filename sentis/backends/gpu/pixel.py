@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 from engine.graphics.kernels import Draw
-from engine.graphics.layers import MOST_LAYERS
 from engine.graphics.programs import full_screen_program
 from sentis.backends.gpu.code import ZERO, Index, Point
 from sentis.backends.gpu.functions import vector_type
@@ -15,13 +14,14 @@ from sentis.storage.layout import Layout
 class PixelShader(Shader):
     def scratch_layout(self) -> Layout:
         """Only stacks of equal height share memory, so a tile is cut down or drawn out to fill a whole one."""
-        tile = [side if MOST_LAYERS % side == 0 else 1 for side in self.best_tile(self.grid, self.target.tuning)]
+        layers = self.target.tuning.render_targets
+        tile = [side if layers % side == 0 else 1 for side in self.best_tile(self.grid, self.target.tuning)]
         longest = max(range(len(tile)), key=lambda axis: (tile[axis], axis), default=0)
         if math.prod(tile) > 1:
             # Along its channels a convolution's tile must stay as it is, within one group.
             may_grow = self.body is None or longest != self.axis
             fitting = _power_of_two_within(self.grid[longest] // 2) if may_grow else 1
-            tile[longest] = min(MOST_LAYERS * tile[longest] // math.prod(tile), max(tile[longest], fitting))
+            tile[longest] = min(layers * tile[longest] // math.prod(tile), max(tile[longest], fitting))
         return replace(self.layout, tile=tuple(tile)) if math.prod(tile) > 1 else self.layout
 
     def calls(self) -> list[Draw]:
@@ -42,10 +42,11 @@ class PixelShader(Shader):
         # Only a machine with compute shaders has tensors in storage buffers to read. There, sums can use fma too.
         is_recent = self.loads.blocks or (self.body and self.target.limits.storage_bindings)
         program = full_screen_program(self.source(430 if is_recent else 330, outputs))
-        rows, calls = max(1, self.points_per_call() // len(points) // width), []
+        rows, calls = max(1, int(1 / self.load_of(width * len(points)))), []
         for bottom in range(0, height, rows):
             calls.append(Draw(program, code.numbers, len(self.loads.sampled), len(self.loads.blocks)))
             calls[-1].region = (0, bottom, width, min(rows, height - bottom))
+            calls[-1].load = self.load_of(calls[-1].parts * width * len(points))
         return calls
 
 

@@ -38,6 +38,19 @@ class Target:
     limits: Limits
     tuning: Tuning
 
+    def can_hold(self, shape: Shape, axis: int | None) -> bool:
+        return not self.excess(shape, Layout(self.medium, axis))
+
+    def excess(self, shape: Shape, layout: Layout) -> str:
+        """How a tensor passes the device's limits, or nothing if it fits."""
+        limits = self.limits
+        most_bytes = limits.storage_bytes or 4 * limits.buffer_texels  # OpenGL 3.3 has only buffer textures.
+        if layout.medium == "buffer" and (needed := 4 * layout.buffer_words(shape)) > most_bytes:
+            return f"needs a buffer of {needed:,} bytes, and this device allows {most_bytes:,}"
+        if layout.medium == "texture" and (side := max(layout.texture_size(shape))) > limits.texture_size:
+            return f"needs a texture {side} texels on a side, and this device allows {limits.texture_size}"
+        return ""
+
 
 class Shader:
     def __init__(
@@ -78,19 +91,23 @@ class Shader:
             if isinstance(value.primitive, p.Map)
         )
 
-    def points_per_call(self) -> int:
-        return int(self.target.tuning.call_cost / self.point_cost())
+    def load_of(self, points: int) -> float:
+        """The share of one submission that so many points take."""
+        return points * self.point_cost() / self.target.tuning.submission_cost
 
     def best_tile(self, grid: Shape, tuning: Tuning) -> Shape:
         """How many points along each axis one invocation should compute."""
-        sides, is_large = {}, self.cost() >= tuning.least_tiled_cost
-        # LLVM takes minutes over a tile's dozens of copies of a function that loops.
-        loops = any(map(has_long_loop, self._inlined))
-        if (is_large and not loops) or (self.body and self.body.needs_its_tile):
-            # Even with no body, several points share the cost of starting an invocation and of finding its place.
-            long = [axis for axis, size in enumerate(grid) if size >= 16]
-            sides = self.body.tile(grid, tuning) if self.body else dict.fromkeys(long[-1:], tuning.elementwise_points)
-        return tuple(sides.get(axis, 1) for axis in range(self.root.rank))
+        # Even with no body, several points share the cost of starting an invocation and of finding its place.
+        long = [axis for axis, size in enumerate(grid) if size >= 16]
+        sides = self.body.tile(grid, tuning) if self.body else dict.fromkeys(long[-1:], tuning.elementwise_points)
+        pays = (
+            self.cost() >= tuning.least_tiled_cost
+            and math.prod(grid) >= tuning.least_invocations * math.prod(sides.values())
+            # LLVM takes minutes over a tile's dozens of copies of a function that loops.
+            and not any(map(has_long_loop, self._inlined))
+        )
+        is_tiled = pays or (self.body and self.body.needs_its_tile)
+        return tuple(sides.get(axis, 1) if is_tiled else 1 for axis in range(self.root.rank))
 
     def tile_points(self, invocation: str, grid: Shape, tile: Shape, order: Sequence[int]) -> list[Point]:
         """Invocations count through the tiles with the axes in `order`, from slowest to fastest."""

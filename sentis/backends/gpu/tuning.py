@@ -19,8 +19,12 @@ class Tuning:
     group_size: int
     reduce_steps: int
     """How many elements one invocation combines. Longer reductions go in stages."""
-    call_cost: float
-    """The most multiply-adds in one dispatch or draw. Windows resets a GPU that one call holds for 2 s."""
+    render_targets: int
+    """How many textures of 16 bytes a pixel one draw fills. OpenGL promises 8, but Apple's GPUs hold 64 bytes."""
+    least_invocations: int
+    """How many keep the device busy. A kernel with fewer gives up its tile, and then shares out a long sum."""
+    submission_cost: float
+    """The most multiply-adds between two flushes. Windows resets a GPU that one submission holds for 2 s."""
     least_winograd_channels: float
     """Winograd's method trades arithmetic for memory traffic, so it is off on devices where it is unmeasured."""
     least_enlarged_cost: float
@@ -42,7 +46,9 @@ SOFTWARE = Tuning(
     elementwise_points=4,
     group_size=64,
     reduce_steps=1024,
-    call_cost=2e10,
+    render_targets=8,
+    least_invocations=0,
+    submission_cost=2e10,
     least_winograd_channels=24,
     least_enlarged_cost=2**26,
 )
@@ -53,7 +59,9 @@ HARDWARE = Tuning(
     elementwise_points=1,
     group_size=64,
     reduce_steps=128,
-    call_cost=5e9,
+    render_targets=4,
+    least_invocations=2**15,
+    submission_cost=5e9,
     least_winograd_channels=math.inf,
     least_enlarged_cost=math.inf,
 )
