@@ -18,6 +18,7 @@ from engine.loading.scene_file import SceneFile
 from engine.loading.schema import scene_schema
 from engine.media.recording import check_destination
 from engine.media.webcam import use_stand_in
+from engine.pipes import CLOSED_PIPE, discard_output, is_closed_pipe
 from engine.player import Settings
 from engine.runner import KILLED_BY_SIGNAL, Interrupted, run
 from engine.screenshots import unused_screenshot_path
@@ -31,7 +32,7 @@ CLIP_SECONDS_WITH_NO_DISPLAY = 3
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Redirected on Windows, it takes only one code page.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # So that a script's own `print` takes any letter, as Debug.Log does.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if options.list:
@@ -43,9 +44,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         else:
             use_stand_in(options.webcam)
             return _check(options) if options.check else _play(options)
+        print(end="", flush=True)
     except UserError as error:
         print(error, file=sys.stderr)
         return 1
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
+        discard_output(sys.stdout)
+        return CLOSED_PIPE
     except KeyboardInterrupt as interruption:
         return KILLED_BY_SIGNAL + int(interruption.args[0] if isinstance(interruption, Interrupted) else signal.SIGINT)
     finally:

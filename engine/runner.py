@@ -12,7 +12,7 @@ from engine.screenshots import save_screenshot
 from engine.session import Session
 
 KILLED_BY_SIGNAL = 128
-QUIT_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+QUIT_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
 
 
 def run(session: Session, *, frames: int | None, screenshot: Path | None, record: Path | None) -> int:

@@ -1,6 +1,5 @@
 """Unity's static classes."""
 
-import os
 import sys
 from numbers import Real
 from time import perf_counter
@@ -9,10 +8,9 @@ from typing import TextIO
 from engine import run_state
 from engine.objects.fields import Range
 from engine.objects.world import current_world
+from engine.pipes import CLOSED_PIPE, discard_output, is_closed_pipe, writable
 
 FIXED_STEP = 0.02
-CLOSED_PIPE = 141
-"""The exit code that a shell gives a program which SIGPIPE has ended."""
 TIME_SETTINGS = {"timeScale": Range(0, 100), "fixedDeltaTime": Range(0.0001, 10)}
 
 
@@ -81,14 +79,11 @@ def _log(line: str, stream: TextIO) -> None:
     if observer := run_state.observer:
         observer.log.append(line)
     try:
-        print(line, file=stream, flush=True)
-    except BrokenPipeError:
-        if run_state.current().frame_loop is None:
+        print(writable(line, stream), file=stream, flush=True)
+    except OSError as error:
+        if not is_closed_pipe(error) or run_state.current().frame_loop is None:
             raise
-        # The reader has gone, as `head` does. The shutdown and Python's last flush still need somewhere to write.
-        nowhere = os.open(os.devnull, os.O_WRONLY)
-        os.dup2(nowhere, stream.fileno())
-        os.close(nowhere)
+        discard_output(stream)
         current_world().quit(current_world().exit_code or CLOSED_PIPE)
 
 

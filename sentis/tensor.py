@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from engine.awaitable import Awaitable
+from engine.pipes import writable
 from sentis.callers import user_line
 from sentis.enums import BackendType, DataType
 from sentis.errors import InputError, TensorStateError
@@ -151,7 +153,7 @@ class Tensor(StorageHolder, Generic[Element]):
             raise InputError(f"PrintDataPart cannot print {size} numbers.")
         numbers = self.DownloadToNativeArray()
         shown = [*map(str, numbers[:size]), *["..."] * (numbers.size > size)]
-        print(f"{msg}{' ' if msg else ''}{self}: [{', '.join(shown)}]", flush=True)
+        print(writable(f"{msg}{' ' if msg else ''}{self}: [{', '.join(shown)}]", sys.stdout), flush=True)
 
     def Upload(self, data: ArrayLike) -> None:
         """Replaces every number, on whichever backend the tensor is."""

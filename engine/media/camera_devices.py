@@ -3,11 +3,9 @@
 import sys
 from collections.abc import Generator
 from dataclasses import dataclass
-from pathlib import Path
 from time import sleep
 from typing import TYPE_CHECKING
 
-from engine.media.clips import in_natural_order
 from engine.media.sources import needing_pyav
 from engine.pictures import Pixels
 
@@ -37,16 +35,10 @@ class Request:
 
 def list_cameras() -> list[WebCamDevice]:
     with needing_pyav("A webcam"):
-        import av
-    try:
-        listed = av.enumerate_input_devices(FORMAT)
-    except av.FFmpegError:  # How some systems say that there are none.
-        return []
-    found = [each for each in listed if "video" in (each.media_types or ["video"])]
-    names = {each.name: each.description for each in found if not each.description.startswith("Capture screen")}
-    addresses = [str(path) for path in in_natural_order(map(Path, names))] if FORMAT == "v4l2" else list(names)
+        from engine.media.camera_listing import names_by_address
+    names = names_by_address(FORMAT)
     cameras: list[WebCamDevice] = []
-    for address in addresses:
+    for address in names:
         twins = sum(names[camera._address] == names[address] for camera in cameras)
         cameras.append(WebCamDevice(names[address] + (f" #{twins + 1}" if twins else ""), address))
     return cameras

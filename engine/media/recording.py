@@ -2,8 +2,8 @@
 
 import os
 import re
+import secrets
 import shutil
-import tempfile
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
@@ -19,6 +19,7 @@ from engine.media.encoders import Encoder, GifEncoder, Mp4Encoder, PngEncoder
 from engine.media.live_texture import LOWEST_RATE, checked_amount
 from engine.media.sources import needing_pyav
 from engine.pictures import Pixels, fit_picture
+from engine.replacing import replace_file
 from engine.services import Debug
 
 FileEncoder = type[Mp4Encoder] | type[GifEncoder]
@@ -95,8 +96,10 @@ class Recording:
 
     def _begin(self, size: tuple[int, int]) -> Encoder:
         destination = self._destination
-        destination.folder.mkdir(parents=True, exist_ok=True)
-        self._staging = Path(tempfile.mkdtemp(prefix=".recording-", dir=destination.folder))
+        # Not mkdtemp: on Windows its files would stay closed to other users after they are moved.
+        staging = destination.folder / f".recording-{secrets.token_hex(4)}"
+        staging.mkdir(parents=True)
+        self._staging = staging
         if destination.encoder:
             return destination.encoder(self._staging / destination.name, size, self._fps)
         return PngEncoder(self._staging, destination.name)
@@ -120,7 +123,7 @@ class Recording:
         folder, name = self._destination.folder, self._destination.name
         try:
             for file in list(staging.iterdir()):
-                file.replace(folder / file.name)
+                replace_file(file, folder / file.name)
             staging.rmdir()
         except OSError as error:
             raise UserError(f"{self._explain(error)} What was recorded is in {staging}.") from None

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -19,6 +20,8 @@ from engine.watched import note_file
 
 ACCURATE = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 STAMP_ROUNDING = 0.00101  # Matroska and FLV keep whole milliseconds.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
+"""Unless told, PyAV 18 refuses a file whose tags are not UTF-8. It is the last release for Python 3.11."""
 
 
 class VideoFile(Clip):
@@ -129,7 +132,7 @@ def upright_pixels(frame: av.VideoFrame, converter: VideoReformatter, pixel_shap
 
 def _open(path: Path) -> InputContainer:
     try:
-        container = av.open(str(path), metadata_errors="ignore")
+        container = av.open(str(path), **ANY_TAGS)
     except FileNotFoundError:
         raise UserError(f"There is no video at {path}. Correct the path.") from None
     except av.FFmpegError as error:

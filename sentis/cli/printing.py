@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Iterable, Sequence
 
+from engine.pipes import writable
 from sentis.errors import escaped, lines_of
 
 
 def plain(text: object) -> str:
     """One line, with an escape for each character that is not printable here."""
-    encoding = sys.stdout.encoding or "utf-8"
-    return escaped(text).encode(encoding, "backslashreplace").decode(encoding)
+    return writable(escaped(text), sys.stdout)
 
 
 def say(text: object = "") -> None:

@@ -11,6 +11,7 @@ from typing import BinaryIO
 from google.protobuf.message import EncodeError
 from onnx import GraphProto, ModelProto, TypeProto, helper, numpy_helper
 
+from engine.replacing import replace_file
 from engine.watched import note_own_write
 from sentis.errors import InputError, ModelError
 from sentis.model import protos
@@ -42,7 +43,7 @@ class ModelWriter:
         except EncodeError:
             raise ModelError("The model is over the 2 GB that an ONNX file holds. Quantise its weights.") from None
         if isinstance(destination, str | os.PathLike):
-            _replace_file(Path(destination), content)
+            _save(Path(destination), content)
         elif hasattr(destination, "write") and not isinstance(destination, io.TextIOBase):
             rest = memoryview(content)
             while rest:  # An unbuffered stream may take only a part.
@@ -169,7 +170,7 @@ def _give_public_names(model: Model, graph: GraphProto, taken: set[str]) -> None
     protos.rename(graph, displaced | new_names)
 
 
-def _replace_file(path: Path, content: bytes) -> None:
+def _save(path: Path, content: bytes) -> None:
     if path.suffix.lower() == ".sentis":
         raise InputError(f"{path} names Unity's own format, but models are saved as ONNX. End the name with .onnx.")
     if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
@@ -185,9 +186,9 @@ def _replace_file(path: Path, content: bytes) -> None:
             os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
-        draft.replace(target)
+        replace_file(draft, target)
         note_own_write(path)
     except OSError as error:
-        raise OSError(error.errno, f"{error.strerror or error}, so nothing was saved", str(path)) from None
+        raise OSError(error.errno, f"Nothing was saved: {error.strerror or error}", str(path)) from None
     finally:
         draft.unlink(missing_ok=True)

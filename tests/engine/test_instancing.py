@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -32,6 +34,14 @@ def test_rows_are_drawn_for_one_frame(studio, holder):
     assert studio.bounds() == (-2.5, 0.5, -1.5, 1.5)
     Graphics.DrawMeshInstanced(Shape.Cube, holder(ROWS), count=0, **LAYOUT)
     assert not studio.look().any()
+
+
+@pytest.mark.parametrize("holder", [np.array, on_gpu])
+def test_more_rows_than_a_buffer_texture_holds_are_drawn(studio, holder, monkeypatch):
+    monkeypatch.setattr(device(), "limits", replace(device().limits, buffer_texels=11))
+    Graphics.DrawMeshInstanced(Shape.Cube, holder(np.float32([*ROWS, [0, 0, 1, 0, 0]])), **LAYOUT)
+    studio.look()
+    assert (studio.at(-2, 1), studio.at(2, -1), studio.at(0, 0)) == (RED, GREEN, BLUE)
 
 
 def test_a_peeked_output_is_drawn_with_no_readback_though_its_worker_runs_on(studio, monkeypatch):

@@ -1,7 +1,10 @@
 import errno
 import gc
 import queue
+import struct
+import sys
 import threading
+from pathlib import Path
 from types import SimpleNamespace
 
 import av
@@ -168,6 +171,45 @@ def test_cameras_are_listed_in_order_with_names_of_their_own(monkeypatch):
     monkeypatch.setattr(camera_devices, "FORMAT", "v4l2")
     monkeypatch.setattr(av, "enumerate_input_devices", lambda _: listed)
     assert WebCamTexture.devices == [WebCamDevice("Cam", "video2"), WebCamDevice("Cam #2", "video10")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has these nodes")
+def test_a_cameras_metadata_node_is_not_a_second_camera(monkeypatch, tmp_path):
+    capture, metadata, has_own = 0x1, 0x800000, 0x80000000
+    nodes = {str(tmp_path / f"video{n}"): can for n, can in enumerate([capture, metadata, capture, metadata])}
+
+    def query(device, request, empty):
+        assert (request, len(empty)) == (0x80685600, 104)
+        return struct.pack(
+            "16s32s32s3I12x", b"uvcvideo", b"Cam", b"usb", 1, has_own | capture | metadata, nodes[device.name]
+        )
+
+    for node in nodes:
+        Path(node).touch()
+    listed = [SimpleNamespace(name=node, description="Cam", media_types=[]) for node in nodes]
+    monkeypatch.setattr(av, "enumerate_input_devices", lambda _: listed)
+    monkeypatch.setattr("fcntl.ioctl", query)
+    found = [(each.name, Path(each._address).name) for each in WebCamTexture.devices]
+    assert found == [("Cam", "video0"), ("Cam #2", "video2")]
+
+
+def test_a_pc_with_no_microphone_lists_its_webcams(monkeypatch):
+    def list_devices(address, format, container_options):
+        """In the pieces that FFmpeg logs."""
+        assert (format, container_options) == ("dshow", {"list_devices": "true"})
+        for number, (name, kinds) in enumerate(
+            [("Caméra (avant)", "video"), ("Off", "none"), ("Caméra (avant)", "audio, video")]
+        ):
+            for piece in (f'"{name}"', f" ({kinds}", ")", "\n", f'  Alternative name "@device_pnp_{number}"\n'):
+                av.logging.log(av.logging.INFO, "dshow", piece)
+        av.logging.log(av.logging.ERROR, "dshow", "Could not enumerate audio only devices (or none found).\n")
+        raise av.ExitError(0, "Immediate exit requested")
+
+    monkeypatch.setattr(camera_devices, "FORMAT", "dshow")
+    monkeypatch.setattr(av, "open", list_devices)
+    expected = [WebCamDevice("Caméra (avant)", "@device_pnp_0"), WebCamDevice("Caméra (avant) #2", "@device_pnp_2")]
+    assert WebCamTexture.devices == expected == WebCamTexture.devices
+    assert av.logging.get_level() is None
 
 
 def test_a_camera_that_refuses_a_size_is_opened_at_its_own(make_video, monkeypatch):
