@@ -1,21 +1,19 @@
-"""The `sentis` command, which looks inside ONNX models."""
+"""The `sentis` command, which looks inside ONNX models and at the machine that runs them."""
 
-import os
 import signal
 import sys
 import warnings
 from argparse import ArgumentParser
 from collections.abc import Sequence
-from pathlib import Path
 
 from engine.errors import UserError
-from sentis.cli import comparing, inspecting, profiling, quantizing
+from engine.pipes import CLOSED_PIPE, discard_output, is_closed_pipe
+from sentis.cli import comparing, doctor, inspecting, profiling, quantizing
 from sentis.cli.printing import complain
 
-COMMANDS = {"inspect": inspecting, "compare": comparing, "profile": profiling, "quantize": quantizing}
+COMMANDS = {"inspect": inspecting, "compare": comparing, "profile": profiling, "quantize": quantizing, "doctor": doctor}
 MISTAKE = 2
-"""The exit code that argparse uses too. 1 means that `compare` found something."""
-CLOSED_PIPE = 128 + 13
+"""The exit code that argparse uses too. 1 means that `compare` or `doctor` found something."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -26,11 +24,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             exit_code: int = COMMANDS[options.command].run(options)
         sys.stdout.flush()
         return exit_code
-    except BrokenPipeError:
-        # The reader has seen enough. Python flushes once more as it exits, and must find somewhere to write.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return CLOSED_PIPE
     except (UserError, OSError, OverflowError, MemoryError) as error:
+        if is_closed_pipe(error):
+            discard_output(sys.stdout)
+            return CLOSED_PIPE
         complain(error)
         return MISTAKE
     except KeyboardInterrupt:
@@ -38,10 +35,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser(prog="sentis", description="Looks inside ONNX models.", allow_abbrev=False)
+    parser = ArgumentParser(
+        prog="sentis", description="Looks inside ONNX models, and checks this machine.", allow_abbrev=False
+    )
     commands = parser.add_subparsers(dest="command", required=True)
     for name, module in COMMANDS.items():
         command = commands.add_parser(name, help=module.SUMMARY, description=module.SUMMARY, allow_abbrev=False)
-        command.add_argument("model", type=Path, metavar="MODEL", help="an ONNX file")
         module.add_flags(command)
     return parser

@@ -12,7 +12,7 @@ from onnx import ModelProto, defs, helper
 
 from sentis.backends import choice
 from sentis.cli.feeding import add_input_flags, input_arrays, tensors_of
-from sentis.cli.flags import at_least, member_of, worker_on
+from sentis.cli.flags import add_model_argument, at_least, member_of, worker_on
 from sentis.cli.printing import say, table
 from sentis.enums import BackendType, DeviceType
 from sentis.errors import ModelError
@@ -29,6 +29,7 @@ EXPOSED_AT_ONCE = 16
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    add_model_argument(parser)
     add, tolerance = parser.add_argument, at_least(0, float)
     add("--backends", type=_backends, metavar="A[,B]", help="CPU and the best GPU by default; one alone finds NaN")
     add("--rtol", type=tolerance, default=1e-3, metavar="X", help="as a share of a tensor's largest value; 1e-3")

@@ -1,9 +1,10 @@
 """Readers for the values of flags, and the check that a backend is the one asked for."""
 
 import math
-from argparse import ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from enum import Enum
+from pathlib import Path
 from typing import TypeVar
 
 from engine.errors import UserError, suggest
@@ -12,6 +13,10 @@ from sentis.model.model import Model
 from sentis.worker.worker import Worker
 
 Choice = TypeVar("Choice", bound=Enum)
+
+
+def add_model_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="an ONNX file")
 
 
 def member_of(kind: type[Choice]) -> Callable[[str], Choice]:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper
 
 from sentis.cli.feeding import add_shape_flag, apply_shapes
+from sentis.cli.flags import add_model_argument
 from sentis.cli.printing import byte_size, say, table
 from sentis.errors import ModelError, lines_of
 from sentis.model.importer import DEFAULT_DOMAINS
@@ -21,6 +22,7 @@ SUMMARY = "Shows a model's inputs, outputs, metadata, operators and weights, and
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    add_model_argument(parser)
     add_shape_flag(parser)
     parser.add_argument("--layers", action="store_true", help="also list each layer with the values it reads and gives")
 

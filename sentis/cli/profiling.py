@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from sentis.backends import choice
 from sentis.cli.feeding import add_input_flags, input_arrays, tensors_of
-from sentis.cli.flags import at_least, member_of, worker_on
+from sentis.cli.flags import add_model_argument, at_least, member_of, worker_on
 from sentis.cli.printing import say, table
 from sentis.enums import BackendType
 from sentis.model.onnx_file import read_model
@@ -15,6 +15,7 @@ SUMMARY = "Times each kernel of a run, and names the nodes that it computes."
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    add_model_argument(parser)
     add = parser.add_argument
     add("--backend", type=member_of(BackendType), metavar="CPU|GPUCompute|GPUPixel", help="the best here by default")
     add("--runs", type=at_least(1, int), default=5, metavar="N", help="take the median of N runs; 5")

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from engine.errors import UserError
-from sentis.cli.flags import member_of
+from sentis.cli.flags import add_model_argument, member_of
 from sentis.cli.printing import byte_size, say
 from sentis.model.onnx_file import read_model
 from sentis.model.quantizer import ModelQuantizer, QuantizationType
@@ -14,6 +14,7 @@ SUMMARY = "Saves a copy of a model with its weights in 16 or 8 bits."
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    add_model_argument(parser)
     add = parser.add_argument
     add("output", type=Path, metavar="OUTPUT", help="the ONNX file to write")
     add("--type", type=member_of(QuantizationType), default="Float16", metavar="Float16|Uint8", help="Float16 if unset")
