@@ -1,12 +1,25 @@
 import os
+import platform
 import shutil
 import subprocess
+import sys
+from importlib.util import find_spec
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from engine import run_state
 from engine.graphics.device import device_if_open
+from tests import borrowed_onnxruntime
+
+if not find_spec("onnxruntime"):
+    sys.modules["onnxruntime"] = borrowed_onnxruntime
+
+if sys.platform == "win32":
+    # Wine 8 aborts in these two calls, which only tests make. The standard library can do without either.
+    platform._wmi_query = Mock(side_effect=OSError)
+    vars(sys.modules["_winapi"]).pop("CopyFile2", None)
 
 
 @pytest.fixture(scope="session")
@@ -19,13 +32,24 @@ def test_data():
 
 @pytest.fixture(scope="module")
 def display():
-    """An X screen of exactly the window's size."""
+    """An X screen of exactly the window's size. Other systems open windows on their own."""
+    if sys.platform != "linux":
+        yield ""
+        return
     if not shutil.which("Xvfb"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Xvfb is not installed")
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "160x120x24", "-nolisten", "tcp", "-noreset"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         yield f":{server.stdout.readline().strip()}"
         server.terminate()
+
+
+@pytest.fixture
+def x_display(display):
+    """For a test that looks at the screen, or works the keys and the mouse."""
+    if sys.platform != "linux":
+        pytest.skip("it needs an X server")
+    return display
 
 
 @pytest.fixture(autouse=True)

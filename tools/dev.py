@@ -1,4 +1,4 @@
-"""Sets up .venv and works in it. Needs only Python.
+"""Sets up .venv, or the folder that SENTIS_VENV names, and works in it. Needs only Python.
 
 python3 tools/dev.py run [run-scene arguments]
 python3 tools/dev.py test [pytest arguments]
@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-VENV = ROOT / ".venv"
+VENV = ROOT / os.environ.get("SENTIS_VENV", ".venv")
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / "python"
 LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
@@ -34,11 +34,12 @@ def install(extra: str = "") -> None:
 
 
 def hand_over(*arguments: object) -> int:
-    """Leaves Ctrl-C and SIGTERM to Python in .venv, so that it can shut down in order."""
+    """Leaves Ctrl-C, Ctrl-Break and SIGTERM to Python in .venv, so that it can shut down in order."""
     command = [str(part) for part in (PYTHON, *arguments)]
-    if os.name != "nt":
+    if sys.platform != "win32":
         os.execv(PYTHON, command)
-    signal.signal(signal.SIGINT, lambda *_: None)
+    for number in (signal.SIGINT, signal.SIGBREAK):
+        signal.signal(number, lambda *_: None)
     return subprocess.call(command)
 
 

@@ -94,7 +94,7 @@ def test_saving_any_kind_of_file_reloads_it(live, write):
     live.wait_for("new other edited 3 102")
 
 
-def test_a_broken_save_shows_its_error_while_the_last_good_version_runs_on(live, write):
+def test_a_broken_save_shows_its_error_while_the_last_good_version_runs_on(x_display, live, write):
     eventually(live.is_plain)
     for name, broken, message in [
         ("model.onnx", "nonsense", "model.onnx is not a whole ONNX model"),
@@ -115,7 +115,7 @@ def test_a_broken_save_shows_its_error_while_the_last_good_version_runs_on(live,
     assert live.process.poll() is None
 
 
-def test_keys_show_times_and_save_a_screenshot_without_them(live):
+def test_keys_show_times_and_save_a_screenshot_without_them(x_display, live):
     eventually(live.is_plain)
     live.press("F3")
     eventually(lambda: not live.is_plain())
@@ -161,7 +161,7 @@ def test_what_a_script_loads_itself_is_watched_and_checked_in_every_run(live, wr
     live.wait_for("narrow 3 140")
 
 
-def test_f5_gets_past_a_broken_file_that_is_no_longer_used(live, write):
+def test_f5_gets_past_a_broken_file_that_is_no_longer_used(x_display, live, write):
     write("look.glsl", SHADER % "nothing")
     live.error_with("look.glsl:2")
     write("other.glsl", SHADER % 1)

@@ -18,7 +18,7 @@ from engine.graphics.window import Window, letterbox, picture_pixel
 RUN_SCENE = Path(__file__).parents[2] / "run_scene.py"
 
 
-def test_the_x_screen_shows_the_frame(probe, write, launch, play, display):
+def test_the_x_screen_shows_the_frame(probe, write, launch, play, x_display):
     probe("def Update(self):\n    if Time.frameCount == 5: Debug.Log('shown')")
     Image.fromarray(np.random.default_rng(0).integers(0, 256, (120, 160, 3), np.uint8)).save("noise.png")
     scene = write(
@@ -30,9 +30,9 @@ def test_the_x_screen_shows_the_frame(probe, write, launch, play, display):
           - {position: [1, 0.5, 0], rotation: [20, 30, 0], components: [MeshRenderer: {color: orange}]}
         """,
     )
-    process = launch(scene, DISPLAY=display)
+    process = launch(scene, DISPLAY=x_display)
     assert process.stdout.readline() == "shown\n"
-    on_screen = np.asarray(ImageGrab.grab(xdisplay=display))
+    on_screen = np.asarray(ImageGrab.grab(xdisplay=x_display))
     np.testing.assert_allclose(on_screen, play(scene).screenshot()[..., :3].astype(int), atol=1)
 
 
@@ -50,8 +50,8 @@ def test_closing_the_window_ends_the_run_in_order_even_after_an_exception(probe,
     assert errors.count("ZeroDivisionError") == 1
 
 
-def test_a_window_with_no_driver_names_the_packages(probe, launch, display):
-    process = launch(probe("pass"), "--frames", 1, DISPLAY=display, SDL_OPENGL_LIBRARY="no-such-library.so")
+def test_a_window_with_no_driver_names_the_packages(probe, launch, x_display):
+    process = launch(probe("pass"), "--frames", 1, DISPLAY=x_display, SDL_OPENGL_LIBRARY="no-such-library.so")
     _, errors = process.communicate(timeout=60)
     assert process.returncode == 1
     assert "libgl1-mesa-dri" in errors
@@ -93,11 +93,11 @@ WITNESS = """
 
 
 @pytest.fixture
-def drive(probe, display):
+def drive(probe, x_display):
     """Opens a window. The function that it returns runs xdotool, and waits for the scene to print the given lines."""
     if not shutil.which("xdotool"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("xdotool is not installed")
-    environment = os.environ | {"DISPLAY": display}
+    environment = os.environ | {"DISPLAY": x_display}
     probe(WITNESS)
 
     with ExitStack() as stack:
@@ -137,13 +137,15 @@ def test_keys_clicks_a_drag_and_a_resize_reach_the_scene(drive):
 
 
 @pytest.mark.parametrize(("switch", "flags"), [("highDpi", ["--record", "frames"]), ("fixedSize", [])])
-def test_a_fixed_picture_is_letterboxed(drive, display, switch, flags):
+def test_a_fixed_picture_is_letterboxed(drive, x_display, switch, flags):
     scene = Path("scene.yaml")
     scene.write_text(scene.read_text().replace("window: {", f"window: {{{switch}: true, "))
     do = drive(*flags)
     do("windowmove 0 0 windowsize 160 60 windowfocus --sync mousemove 45 5")
     deadline = time.monotonic() + 60
-    while (row := np.asarray(ImageGrab.grab(xdisplay=display))[55, :, 0]).tolist() != [0] * 40 + [255] * 80 + [0] * 40:
+    while (row := np.asarray(ImageGrab.grab(xdisplay=x_display))[55, :, 0]).tolist() != [0] * 40 + [255] * 80 + [
+        0
+    ] * 40:
         assert time.monotonic() < deadline, row
     do("click 1", "clicked")
     do("click 3", "Mouse1 (5.00, 54.00, 0.00)")

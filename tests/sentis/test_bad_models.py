@@ -4,7 +4,9 @@ import io
 import json
 import pickle
 import struct
+import sys
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import onnx
@@ -134,14 +136,21 @@ def test_external_weights_must_be_there_and_whole(tmp_path, place):
     assert_multiplies(path)
 
 
+def link(path, target):
+    with suppress(OSError):
+        path.symlink_to(target)
+    if not path.is_symlink() and sys.platform == "win32":
+        pytest.skip("this account, or Wine, makes no symbolic links")
+
+
 @pytest.mark.parametrize(
     "location", ["../private.bin", "a/../../private.bin", "{}/private.bin", "link", "up/private.bin"]
 )
 def test_external_weights_outside_the_folder_are_not_read(tmp_path, location):
     (tmp_path / "private.bin").write_bytes(WEIGHTS.tobytes())
     path = save_apart(tmp_path / "download" / "model.onnx", location.format(tmp_path))
-    (path.parent / "link").symlink_to("../private.bin")
-    (path.parent / "up").symlink_to("..")
+    if (name := location.partition("/")[0]) in (targets := {"link": "../private.bin", "up": ".."}):
+        link(path.parent / name, targets[name])
     with pytest.raises(ModelError, match="outside its folder"):
         ModelLoader.Load(path)
 
@@ -151,16 +160,16 @@ def test_a_cache_that_keeps_its_files_as_links_loads(tmp_path):
     for file in (tmp_path / "blobs" / "3c4d", tmp_path / "private.bin"):
         file.write_bytes(WEIGHTS.tobytes())
     (snapshot := tmp_path / "snapshots" / "main").mkdir(parents=True)
-    (snapshot / "model.onnx").symlink_to("../../blobs/1a2b")
-    (link := snapshot / "model.onnx_data").symlink_to("../../blobs/3c4d")
+    link(snapshot / "model.onnx", "../../blobs/1a2b")
+    link(weights := snapshot / "model.onnx_data", "../../blobs/3c4d")
     assert_multiplies(snapshot / "model.onnx")
-    link.unlink()
-    link.symlink_to("../../private.bin")
+    weights.unlink()
+    link(weights, "../../private.bin")
     with pytest.raises(ModelError, match="outside its folder"):
         ModelLoader.Load(snapshot / "model.onnx")
 
 
 def test_external_weights_that_link_to_themselves_are_missing(tmp_path):
-    (tmp_path / "w.bin").symlink_to("w.bin")
+    link(tmp_path / "w.bin", "w.bin")
     with pytest.raises(ModelError, match="missing"):
         ModelLoader.Load(save_apart(tmp_path / "model.onnx", "w.bin"))

@@ -39,7 +39,7 @@ def test_fault(fault, backend):
     assert run(*make_case(), backend)[0].ravel().tolist() == answer
 
 
-@pytest.mark.large_tensors
+@pytest.mark.above_least_limits
 def test_more_work_than_one_dispatch_may_hold(backend):
     x = np.arange(5 * 2048 * 2048, dtype=np.float32).reshape(1, 5, 2048, 2048) - 100
     assert np.array_equal(run(*one_node("Relu", x), backend)[0], np.maximum(x, 0))

@@ -120,13 +120,14 @@ def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
 
     model, old = ModelLoader.Load(path, inputShapes={"x": (1, 1)}), path.read_bytes()
     path.chmod(0o640)
+    mode = path.stat().st_mode
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", full_disk)
         with pytest.raises(OSError, match=r"No space.*relu\.onnx"):
             ModelWriter.Save(path, model)
     assert (path.read_bytes(), list(path.parent.iterdir())) == (old, [path])
     ModelWriter.Save(str(path), model)
-    assert (ModelLoader.Load(path).inputs, path.stat().st_mode & 0o777) == (model.inputs, 0o640)
+    assert (ModelLoader.Load(path).inputs, path.stat().st_mode) == (model.inputs, mode)
     mistakes = {path.with_suffix(".sentis"): r"with \.onnx", path.parent: "not a file", io.StringIO(): "binary stream"}
     for destination, message in (mistakes | {path.parent / "no" / "m.onnx": "no folder"}).items():
         with pytest.raises(InputError, match=message):

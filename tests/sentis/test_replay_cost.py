@@ -37,6 +37,7 @@ def test_the_counters_see_what_a_first_schedule_does(gpu_backend, monkeypatch):
     assert min(cost.allocations, cost.traces, cost.shader_lookups) > 0
 
 
+@pytest.mark.above_least_limits  # With only eight storage bindings, less is fused.
 @pytest.mark.parametrize(
     ("name", "backend"),
     [

@@ -1,0 +1,11 @@
+"""Runs a program under the strict driver, as in `python -m tests.strict mac run_scene.py agents`."""
+
+import runpy
+import sys
+
+from tests.strict.driver import StrictDriver
+from tests.strict.profiles import PROFILES
+
+_, profile, *sys.argv = sys.argv
+StrictDriver(PROFILES[profile]).install()
+runpy.run_path(sys.argv[0], run_name="__main__")

@@ -1,0 +1,250 @@
+"""Stands between the product and PyOpenGL. A method here replaces the OpenGL function of its name."""
+
+import os
+import re
+from functools import cache
+
+import numpy as np
+
+from engine.graphics.device import device_if_open
+from engine.graphics.gl import GL, opengl_module
+from tests.strict import state
+from tests.strict.arithmetic import coarsened
+from tests.strict.barriers import Barriers, Use
+from tests.strict.contexts import intercept_contexts
+from tests.strict.state import Interface, bound_buffer, bound_texture, gl
+
+NEWER_THAN_3_3 = [(4, minor) for minor in range(7)]
+TOUCHES_NO_MEMORY = re.compile(
+    r"gl(ActiveTexture|AttachShader|Bind|Blend|Check|ClientWaitSync|Create|Delete|Depth|Disable|DrawBuffers|Enable|Fence"
+    r"|Finish|Flush|Framebuffer|FrontFace|Gen[A-Z]|Get(Active|Error|Program|Shader|Uniform)|Is[A-Z]|PixelStore"
+    r"|RenderbufferStorage|Sampler|ShaderStorageBlockBinding|TexParameter|Uniform|UseProgram|VertexAttrib|Viewport)"
+)
+"""Any other function needs a method, so that a new one cannot pass the barriers by."""
+STAGES = {gl.GL_VERTEX_SHADER: "vert", gl.GL_FRAGMENT_SHADER: "frag", gl.GL_COMPUTE_SHADER: "comp"}
+NEED_NOT_BE_RENDERABLE = (gl.GL_RGB8, gl.GL_RGB16F, gl.GL_RGB32F)
+RUBBISH = np.full(4, 0x7FC0DEAD, np.uint32)
+"""As a float it is NaN."""
+
+
+class Violation(BaseException):
+    """Not an Exception, which the engine would report as a script's and carry on."""
+
+
+class StrictDriver:
+    def __init__(self, profile):
+        self.profile, self.version = profile, None
+        self.violations, self.shaders = [], {}
+        """`shaders` maps each pair of a stage and a source that compiled to the test that made it."""
+        self._barriers = Barriers(self._refuse)
+        self._sources, self._interfaces, self._checked_framebuffers = {}, {}, {0}
+
+    def install(self):
+        assert not device_if_open(), "the strict driver must come before the first use of the GPU"
+        intercept_contexts(self)
+        look_up = type(GL).__getattr__
+
+        def strict_look_up(functions, name):
+            if name.startswith("gl") and (since := _introduced_in().get(name, (0, 0))) > self.version:
+                self._refuse(f"{name} needs OpenGL {since}, and {self.version} was asked for")
+            if name.startswith("gl") and hasattr(self, name):
+                setattr(functions, name, getattr(self, name))
+                return getattr(self, name)
+            if name.startswith("gl") and not TOUCHES_NO_MEMORY.match(name):
+                self._refuse(f"the strict driver has no rule for {name}")
+            return look_up(functions, name)
+
+        vars(GL).clear()
+        type(GL).__getattr__ = strict_look_up
+        return self
+
+    def grants(self, version):
+        self.version = tuple(version)
+        return self.version <= self.profile.newest
+
+    def _refuse(self, reason):
+        self.violations.append(reason)
+        raise Violation(reason)
+
+    def _within(self, limit, amount):
+        if amount > self.profile.limits.get(limit, amount):
+            self._refuse(f"{amount} is more than the {self.profile.limits[limit]} of {limit}")
+
+    # What it says of itself
+
+    def glGetString(self, name):
+        own = {gl.GL_VERSION: "{}.{}.0 Strict".format(*self.version), gl.GL_RENDERER: self.profile.renderer}
+        return own[name].encode() if name in own else gl.glGetString(name)
+
+    def glGetIntegerv(self, name):
+        if (since := _introduced_in().get(name.name, (0, 0))) > self.version:
+            self._refuse(f"{name.name} needs OpenGL {since}")
+        own = self.profile.limits | {"MAJOR_VERSION": self.version[0], "MINOR_VERSION": self.version[1]}
+        return own.get(name.name.removeprefix("GL_"), gl.glGetIntegerv(name))
+
+    def glGetInteger64v(self, name, result):
+        gl.glGetInteger64v(name, result)
+        result.value = self.profile.limits.get(name.name.removeprefix("GL_"), result.value)
+
+    def glGetIntegeri_v(self, name, index, result):
+        result.value = self.profile.limits.get(name.name.removeprefix("GL_"), state.integer(name, index))
+
+    # Shaders
+
+    def glShaderSource(self, shader, source):
+        self._sources[shader] = source
+        gl.glShaderSource(shader, coarsened(source))
+
+    def glCompileShader(self, shader):
+        gl.glCompileShader(shader)
+        if gl.glGetShaderiv(shader, gl.GL_COMPILE_STATUS):
+            source = self._sources[shader]
+            if int(re.search(r"version\s+(\d+)", source)[1]) > 100 * self.version[0] + 10 * self.version[1]:
+                self._refuse(f"OpenGL {self.version} has no {source.splitlines()[0]}")
+            origin = os.environ.get("PYTEST_CURRENT_TEST", "a shader")
+            self.shaders.setdefault((STAGES[gl.glGetShaderiv(shader, gl.GL_SHADER_TYPE)], source), origin)
+
+    def glLinkProgram(self, program):
+        gl.glLinkProgram(program)
+        if gl.glGetProgramiv(program, gl.GL_LINK_STATUS):
+            source = "\n".join(self._sources.pop(int(shader)) for shader in gl.glGetAttachedShaders(program))
+            self._interfaces[program] = found = Interface.of(program, source)
+            self._within("MAX_TEXTURE_IMAGE_UNITS", len(found.samplers))
+            self._within("MAX_SHADER_STORAGE_BUFFER_BINDINGS", len(found.blocks))
+            self._within("MAX_UNIFORM_COMPONENTS", found.uniform_components)
+
+    # New memory holds rubbish, and a binding shows no more of it than the limits promise
+
+    def glBufferData(self, target, size, data, usage):
+        gl.glBufferData(target, size, data, usage)
+        self._barriers.forget(bound_buffer(target))
+        if data is None and state.buffer_size(bound_buffer(target)) == size:
+            gl.glClearBufferData(target, gl.GL_R32UI, gl.GL_RED_INTEGER, gl.GL_UNSIGNED_INT, RUBBISH)
+
+    def glTexImage2D(self, target, *arguments):
+        self._allocate(gl.glTexImage2D, target, arguments)
+
+    def glTexImage3D(self, target, *arguments):
+        self._allocate(gl.glTexImage3D, target, arguments)
+
+    def _allocate(self, allocate, target, arguments):
+        _, _, width, height, *_, layout, kind, pixels = arguments
+        self._within("MAX_TEXTURE_SIZE", max(width, height))
+        allocate(target, *arguments)
+        if pixels is None and state.texture_property(bound_texture(target), gl.GL_TEXTURE_WIDTH):
+            gl.glClearTexImage(bound_texture(target)[1], 0, layout, kind, RUBBISH.ctypes.data_as(gl.GLvoidp))
+
+    def glTexBuffer(self, target, texel_format, buffer):
+        size, texel_bytes = state.buffer_size(("buffer", buffer)), 16 if "RGBA" in texel_format.name else 4
+        shown = min(size, texel_bytes * self.profile.limits.get("MAX_TEXTURE_BUFFER_SIZE", size))
+        gl.glTexBufferRange(target, texel_format, buffer, 0, shown)
+
+    def glBindBuffersBase(self, target, first, count, buffers):
+        for binding, buffer in enumerate(buffers[:count], first):
+            self.glBindBufferRange(target, binding, buffer, 0, state.buffer_size(("buffer", buffer)))
+
+    def glBindBufferRange(self, target, binding, buffer, offset, size):
+        self._within("MAX_SHADER_STORAGE_BUFFER_BINDINGS", binding + 1)
+        shown = min(size, self.profile.limits.get("MAX_SHADER_STORAGE_BLOCK_SIZE", size))
+        gl.glBindBufferRange(target, binding, buffer, offset, shown)
+
+    def glCheckFramebufferStatus(self, target):
+        textures = state.attachments(gl.GL_DRAW_FRAMEBUFFER)
+        formats = [state.texture_property(texture, gl.GL_TEXTURE_INTERNAL_FORMAT) for texture in textures]
+        if self.profile.is_mac and len(formats) > 4:
+            self._refuse(f"{len(formats)} render targets of 16 bytes spill out of the 64 that Apple's GPUs hold")
+        self._checked_framebuffers.add(state.integer(gl.GL_DRAW_FRAMEBUFFER_BINDING))
+        is_refused = any(each in NEED_NOT_BE_RENDERABLE for each in formats)
+        return gl.GL_FRAMEBUFFER_UNSUPPORTED if is_refused else gl.glCheckFramebufferStatus(target)
+
+    def glDeleteBuffers(self, count, names):
+        self._barriers.forget(("buffer", *names))
+        gl.glDeleteBuffers(count, names)
+
+    def glDeleteTextures(self, count, names):
+        self._barriers.forget(("texture", *names))
+        gl.glDeleteTextures(count, names)
+
+    def glDeleteFramebuffers(self, count, names):
+        self._checked_framebuffers -= set(names)
+        gl.glDeleteFramebuffers(count, names)
+
+    # Commands that read or write
+
+    def glMemoryBarrier(self, bits):
+        self._barriers.barrier(bits)
+        gl.glMemoryBarrier(bits)
+
+    def glDispatchCompute(self, *groups):
+        self._within("MAX_COMPUTE_WORK_GROUP_COUNT", max(groups))
+        self._barriers.command(*self._interfaces[state.integer(gl.GL_CURRENT_PROGRAM)].accesses())
+        gl.glDispatchCompute(*groups)
+
+    def glDrawArrays(self, *arguments):
+        self._before_drawing([])
+        gl.glDrawArrays(*arguments)
+
+    def glDrawElementsInstanced(self, *arguments):
+        self._before_drawing(state.vertex_buffers())
+        gl.glDrawElementsInstanced(*arguments)
+
+    def _before_drawing(self, vertex_buffers):
+        reads, stores = self._interfaces[state.integer(gl.GL_CURRENT_PROGRAM)].accesses()
+        targets = self._framebuffer(gl.GL_DRAW_FRAMEBUFFER)
+        if looped := dict(reads).keys() & dict(targets).keys():
+            self._refuse(f"a draw samples {looped}, which it also draws into")
+        self._barriers.command([*reads, *targets, *vertex_buffers], stores)
+
+    def _framebuffer(self, target):
+        if state.integer(getattr(gl, f"{target.name}_BINDING")) not in self._checked_framebuffers:
+            self._refuse("a framebuffer is used that was never checked for completeness")
+        return [(texture, Use.FRAMEBUFFER) for texture in state.attachments(target)]
+
+    def glBlitFramebuffer(self, *arguments):
+        self._barriers.command(self._framebuffer(gl.GL_READ_FRAMEBUFFER) + self._framebuffer(gl.GL_DRAW_FRAMEBUFFER))
+        gl.glBlitFramebuffer(*arguments)
+
+    def glClearBufferfv(self, *arguments):
+        self._barriers.command(self._framebuffer(gl.GL_DRAW_FRAMEBUFFER))
+        gl.glClearBufferfv(*arguments)
+
+    def glClearBufferiv(self, *arguments):
+        self._barriers.command(self._framebuffer(gl.GL_DRAW_FRAMEBUFFER))
+        gl.glClearBufferiv(*arguments)
+
+    def glBufferSubData(self, target, *arguments):
+        self._barriers.command([(bound_buffer(target), Use.BUFFER_UPDATE)])
+        gl.glBufferSubData(target, *arguments)
+
+    def glGetBufferSubData(self, target, *arguments):
+        self._barriers.command([(bound_buffer(target), Use.BUFFER_UPDATE)])
+        gl.glGetBufferSubData(target, *arguments)
+
+    def glCopyBufferSubData(self, source, target, *arguments):
+        self._barriers.command([(bound_buffer(each), Use.BUFFER_UPDATE) for each in (source, target)])
+        gl.glCopyBufferSubData(source, target, *arguments)
+
+    def glTexSubImage2D(self, target, *arguments):
+        self._barriers.command([(bound_texture(target), Use.TEXTURE_UPDATE)])
+        gl.glTexSubImage2D(target, *arguments)
+
+    def glGetTexImage(self, target, *arguments):
+        staging = bound_buffer(gl.GL_PIXEL_PACK_BUFFER)
+        self._barriers.command([(bound_texture(target), Use.TEXTURE_UPDATE), (staging, Use.PIXEL_BUFFER)])
+        gl.glGetTexImage(target, *arguments)
+
+    def glGenerateMipmap(self, target):
+        self._barriers.command([(bound_texture(target), use) for use in (Use.TEXTURE_UPDATE, Use.TEXTURE_FETCH)])
+        gl.glGenerateMipmap(target)
+
+
+@cache
+def _introduced_in():
+    """The version that brought each function and constant which OpenGL 3.3 lacks."""
+
+    def names(version):
+        return vars(opengl_module("raw.GL.VERSION.GL_{}_{}".format(*version)))
+
+    older = [(major, minor) for major, count in ((1, 6), (2, 2), (3, 4)) for minor in range(count)]
+    known = {name for version in older for name in names(version)}
+    return {name: version for version in reversed(NEWER_THAN_3_3) for name in names(version) if name not in known}
