@@ -22,10 +22,13 @@ def set_default_logger_severity(severity):
 class InferenceSession:
     def __init__(self, model, options=None):
         self._source = model if isinstance(model, bytes) else os.path.abspath(model), options is None  # noqa: PTH100
-        self._inputs = _ask(self._source, None)
+        self._inputs, self._outputs = _ask(self._source, None)
 
     def get_inputs(self):
         return self._inputs
+
+    def get_outputs(self):
+        return self._outputs
 
     def run(self, outputs, feed):
         return _ask(self._source, (outputs, feed))
@@ -63,7 +66,8 @@ def _answer(source, arguments):
         session = onnxruntime.InferenceSession(model, options)
         if arguments:
             return session.run(*arguments)
-        return [SimpleNamespace(name=each.name, shape=each.shape, type=each.type) for each in session.get_inputs()]
+        ends = session.get_inputs(), session.get_outputs()
+        return [[SimpleNamespace(name=each.name, shape=each.shape, type=each.type) for each in end] for end in ends]
     except Exception as error:  # Its own kinds of error cannot be unpickled without it.
         return RuntimeError(str(error))
 

@@ -51,7 +51,7 @@ class Table:
         if not isinstance(self.count, Integral) or not 0 <= self.count <= rows:
             raise ValueError(f"count is a whole number from 0 to {rows}, the rows that there are, not {count!r}.")
         if isinstance(buffer, np.ndarray):
-            self._numbers = buffer.astype(np.float32, order="C").ravel()
+            self._numbers: NDArray[np.float32] = buffer.astype(np.float32, order="C").ravel()
         else:
             self.pieces = [_copy_on_gpu(buffer._live_memory(), span) for span in self._spans()]
 

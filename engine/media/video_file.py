@@ -114,7 +114,7 @@ class _Decoder:
     def _reopen(self) -> InputContainer:
         self.close()
         self._container = _open(self._path)
-        self._container.streams.video[0].thread_type = "AUTO"
+        self._container.streams.video[0].codec_context.thread_type = "AUTO"
         return self._container
 
     def _start_decoding(self, container: InputContainer) -> tuple[int, av.VideoFrame] | None:
@@ -132,7 +132,7 @@ def upright_pixels(frame: av.VideoFrame, converter: VideoReformatter, pixel_shap
 
 def _open(path: Path) -> InputContainer:
     try:
-        container = av.open(str(path), **ANY_TAGS)
+        container: InputContainer = av.open(str(path), **ANY_TAGS)
     except FileNotFoundError:
         raise UserError(f"There is no video at {path}. Correct the path.") from None
     except av.FFmpegError as error:

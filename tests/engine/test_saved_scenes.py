@@ -194,7 +194,7 @@ def test_a_legacy_code_page_is_named():
     with pytest.raises(SceneError, match=r"scene.yaml:2: byte 0xe9 .*code page.*UTF-8"):
         build("objects:\r\n  - name: Café".encode("cp1252"))
     Path("old.py").write_bytes("from engine import *\nclass Old(MonoBehaviour):\n    text = 'é'".encode("cp1252"))
-    with pytest.raises(SceneError, match=r"old.py:3: .*utf-8"):
+    with pytest.raises(SceneError, match=r"(?i)old.py:3: .*utf-8"):
         build("objects: [components: [Old]]")
 
 

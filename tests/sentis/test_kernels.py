@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from onnx import helper
 from oracle import assert_close, check, expected, make_model, make_worker, noise, one_node, parse_model, run, schedule
 
+from engine.graphics.device import device
 from engine.graphics.gl import GL
 from sentis import BackendType
 from sentis.backends.cpu import convolution
@@ -181,6 +182,19 @@ def test_long_sums_with_few_results_are_shared_out(gpu_backend, on_hardware, anc
     assert "Reduce" in anchors
 
 
+@pytest.mark.parametrize(
+    "case",
+    [
+        one_node("MatMul", noise(1, 516), noise(516, 8), constant=[1]),
+        one_node("Conv", noise(1, 516, 1, 1), noise(8, 516, 1, 1), constant=[1]),
+    ],
+    ids=["matmul", "conv"],
+)
+def test_a_sum_stays_whole_where_its_padded_shares_would_not_fit(on_hardware, monkeypatch, case):
+    monkeypatch.setattr(device(), "limits", replace(device().limits, storage_bytes=4 * 516 * 8))
+    check(*case, BackendType.GPUCompute)
+
+
 @pytest.fixture
 def main_functions(monkeypatch):
     """That of each shader, without the functions that it calls."""
@@ -203,6 +217,16 @@ def test_only_short_maps_follow_an_enlarged_tile(monkeypatch, main_functions, op
         product = MatMul(a, b)  y = {operator}(product) }}""")
     check(model, {"a": noise(32, 8), "b": noise(8, 32)}, BackendType.GPUCompute)
     assert main_functions[-1].count(call) == calls
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_exact"),
+    [("y = Neg(q)", True), ("y = MatMul(q, b)", False), ("sum = MatMul(q, b)  y = Floor(sum)", True)],
+)
+def test_a_quotient_is_exact_unless_a_layer_blurs_it_and_nothing_jumps(main_functions, ending, is_exact):
+    model = parse_model(f"g (float[N, N] a, float[N, N] b) => (float[N, N] y) {{ q = Div(a, b)  {ending} }}")
+    check(model, {"a": np.full((4, 4), 41, "f"), "b": np.full((4, 4), 41, "f")}, BackendType.GPUCompute)
+    assert any("divF(" in main for main in main_functions) == is_exact
 
 
 def test_a_function_that_loops_stays_out_of_winograds_tile(monkeypatch, anchors, main_functions):

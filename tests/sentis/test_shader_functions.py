@@ -70,6 +70,7 @@ def test_a_root_is_rounded_as_numpy_rounds_it(gpu_backend):
     squares = np.arange(4097, dtype=np.float32) ** 2
     x = np.concatenate([abs(any_floats(2)), squares, np.nextafter(squares[1:], 0)])
     np.testing.assert_array_equal(run(*one_node("Sqrt", x), gpu_backend)[0], np.sqrt(x))
+    np.testing.assert_array_equal(run(*one_node("Pow", x, np.float32(0.5), constant=[1]), gpu_backend)[0], np.sqrt(x))
 
 
 def test_a_whole_mean_survives_floor(gpu_backend):

@@ -6,6 +6,7 @@ from engine.graphics.shader_source import COMMENT, blank
 
 FLOATS, INTEGERS = ("vec2", "vec3", "vec4"), ("int", "uint", *(f"{kind}vec{n}" for kind in "iu" for n in (2, 3, 4)))
 OPERAND_START = re.compile(r"\s*[-+~!]*\s*(?:[\d.]+[eE][-+]?\d+|[\w.]*)")
+DIVIDING_ASSIGNMENT = re.compile(r"([\w.\[\]]+) */=([^;]+);")
 CONSTANT_LINE = re.compile(r"\s*(?:#|const\b|layout\b|uniform\b|shared\b)")
 
 
@@ -34,7 +35,8 @@ LIBRARY = " ".join(
 def coarsened(source):
     """`a / b` becomes `a * strictInverse(b) / strictWhole(b)`, in which overloading leaves integers as they were."""
     lines = COMMENT.sub(lambda comment: blank(comment[0]), source).split("\n")
-    changed = [line if CONSTANT_LINE.match(line) else _coarsened_line(line) for line in lines]
+    spelt_out = (DIVIDING_ASSIGNMENT.sub(r"\1 = \1 / (\2);", line) for line in lines)
+    changed = [line if CONSTANT_LINE.match(line) else _coarsened_line(line) for line in spelt_out]
     if changed == lines:
         return source
     first = next(place for place, line in enumerate(changed) if line.strip() and not line.strip().startswith("#"))
@@ -47,7 +49,7 @@ def _coarsened_line(line):
     if not slash:
         return before
     end = _end_of_operand(after)
-    if not after[:end].strip():  # As in `/=`, or where the divisor is on the next line.
+    if not after[:end].strip():  # The divisor runs on into the next line.
         return f"{before}/{_coarsened_line(after)}"
     divisor = _coarsened_line(after[:end])
     return f"{before}* strictInverse({divisor}) / strictWhole({divisor}){_coarsened_line(after[end:])}"

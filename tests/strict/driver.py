@@ -99,7 +99,10 @@ class StrictDriver:
         gl.glCompileShader(shader)
         if gl.glGetShaderiv(shader, gl.GL_COMPILE_STATUS):
             source = self._sources[shader]
-            if int(re.search(r"version\s+(\d+)", source)[1]) > 100 * self.version[0] + 10 * self.version[1]:
+            language = int(re.search(r"version\s+(\d+)", source)[1])
+            if language < 440 and re.search(r"\b(high|medium|low)p\s+[iu]?(sampler|image)", source):
+                self._refuse("a sampler takes no precision below GLSL 4.40")  # glslang lets this pass.
+            if language > 100 * self.version[0] + 10 * self.version[1]:
                 self._refuse(f"OpenGL {self.version} has no {source.splitlines()[0]}")
             origin = os.environ.get("PYTEST_CURRENT_TEST", "a shader")
             self.shaders.setdefault((STAGES[gl.glGetShaderiv(shader, gl.GL_SHADER_TYPE)], source), origin)
@@ -177,8 +180,16 @@ class StrictDriver:
 
     def glDispatchCompute(self, *groups):
         self._within("MAX_COMPUTE_WORK_GROUP_COUNT", max(groups))
-        self._barriers.command(*self._interfaces[state.integer(gl.GL_CURRENT_PROGRAM)].accesses())
+        reads, stores = self._interfaces[state.integer(gl.GL_CURRENT_PROGRAM)].accesses()
+        if looped := {memory for memory, use in reads if use is Use.TEXTURE_FETCH} & dict(stores).keys():
+            self._refuse(f"a dispatch samples {looped}, which it also stores to")
+        self._barriers.command(reads, stores)
         gl.glDispatchCompute(*groups)
+        self._refuse_errors()
+
+    def _refuse_errors(self):
+        if code := gl.glGetError():
+            self._refuse(f"OpenGL error 0x{code:04X} went unnoticed")
 
     def glDrawArrays(self, *arguments):
         self._before_drawing([])
@@ -194,6 +205,7 @@ class StrictDriver:
         if looped := dict(reads).keys() & dict(targets).keys():
             self._refuse(f"a draw samples {looped}, which it also draws into")
         self._barriers.command([*reads, *targets, *vertex_buffers], stores)
+        self._refuse_errors()
 
     def _framebuffer(self, target):
         if state.integer(getattr(gl, f"{target.name}_BINDING")) not in self._checked_framebuffers:

@@ -134,6 +134,34 @@ def test_it_fails_when_a_barrier_is_removed(strictly):
     ], run.stderr
 
 
+def test_it_refuses_what_else_mesa_forgives(strictly):
+    program = """
+        from engine import *
+        from engine.graphics.gl import GL
+        from engine.graphics.programs import full_screen_program
+        from tests.strict.driver import Violation
+
+        picture, target = RenderTexture(8, 8), RenderTexture(8, 8)
+        Graphics.Blit(picture, target)
+        shader = ComputeShader('''layout(rgba8) uniform writeonly image2D image; uniform sampler2D same;
+            layout(local_size_x = 1) in; void main() { imageStore(image, ivec2(0), texture(same, vec2(1))); }''')
+        shader.SetTexture(0, "image", picture), shader.SetTexture(0, "same", picture)
+        for mistake in [
+            lambda: shader.Dispatch(0, 1),
+            lambda: (GL.glViewport(0, 0, -1, -1), Graphics.Blit(picture, target)),
+            lambda: full_screen_program("#version 330\\nuniform highp sampler2D t; void main() {}"),
+            lambda: GL.glReadPixels,
+        ]:
+            try:
+                mistake()
+            except Violation as violation:
+                print(*str(violation).split()[:3])
+    """
+    run = strictly("software", program)
+    expected = ["a dispatch samples", "OpenGL error 0x0501", "a sampler takes", "the strict driver"]
+    assert run.stdout.splitlines() == expected, run.stderr
+
+
 def test_a_plain_quotient_falls_short_under_it_and_a_models_does_not(strictly):
     program = """
         import numpy as np

@@ -56,7 +56,7 @@ class GPUBackend:
         self, inputs: Mapping[Value, Layout], outputs: Sequence[Value], *, as_picture: bool = False
     ) -> GPUExecutable:
         target, blocking, most_reads = self._target, Blocking(inputs, self.can_hold), self._most_reads(outputs)
-        spread = spread_long_sums(outputs, target.tuning)
+        spread = spread_long_sums(outputs, target.tuning, self.can_hold)
         values = blocking.with_copies(lower(spread, target.tuning, most_reads, self._most_patch_words(), self.can_hold))
         if target.medium == "texture":
             # An output is written a texel at a time, so it is quicker to compute a heavy one in tiles and copy it.

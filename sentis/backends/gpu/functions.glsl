@@ -38,7 +38,6 @@ float divF(float a, float b) {
     return isInRange ? intBitsToFloat(bits) : a / b;
 }
 
-// For functions whose own error is larger than a GPU's square root's.
 float roughSqrt(float a) { return a < 0.0 ? notANumber() : sqrt(a); }
 
 // Mended as a quotient is, or the root of 49 could fall short of 7.

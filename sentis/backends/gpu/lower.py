@@ -15,6 +15,7 @@ from sentis.ir import primitives as p
 from sentis.ir.dtypes import INT32, INT64, held_as
 from sentis.ir.sliding import neutral_element
 from sentis.ir.value import Value, apply
+from sentis.plan.exactness import values_to_keep_exact
 from sentis.plan.rewrite import rewrite
 from sentis.storage.layout import CanHold, blocks
 
@@ -22,6 +23,8 @@ from sentis.storage.layout import CanHold, blocks
 def lower(
     outputs: Sequence[Value], tuning: Tuning, most_reads: int, most_patch_words: int, can_hold: CanHold
 ) -> list[Value]:
+    exact = values_to_keep_exact(outputs)
+
     def rule(value: Value, original: Value) -> Value:
         x, *others = value.operands
         match value.primitive:
@@ -45,6 +48,10 @@ def lower(
                 return _scatter(x, others[0], others[1], reduction)
             case p.Map("pow") if others[0].known and others[0].size == 1 and others[0].item() == 2:
                 return (x * x).broadcast_to(value.shape)
+            case p.Map("pow") if others[0].known and others[0].size == 1 and others[0].item() == 0.5:
+                return x.sqrt().broadcast_to(value.shape)
+            case p.Map("div" | "sqrt" as function, dtype) if value.is_float and original not in exact:
+                return apply(p.Map(f"rough_{function}", dtype), *value.operands)  # It is far less code.
         return value
 
     return rewrite(outputs, rule)

@@ -13,27 +13,27 @@ from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
 from sentis.ir.value import Value, apply
 from sentis.plan.rewrite import rewrite
-from sentis.storage.layout import blocks
+from sentis.storage.layout import CanHold, blocks
 
 LONG_SUM = 512
 """A shorter one ends before a second dispatch could start."""
 SHORTEST_SHARE = 32
 
 
-def spread_long_sums(outputs: Sequence[Value], tuning: Tuning) -> Sequence[Value]:
+def spread_long_sums(outputs: Sequence[Value], tuning: Tuning, can_hold: CanHold) -> Sequence[Value]:
     def rule(value: Value, original: Value) -> Value:
         match value.primitive, value.operands:
-            case p.MatMul(), (left, right):
-                if (shares := _share_count(value, left.shape[-1], 1, tuning)) > 1:
-                    rows = _in_shares(left, left.rank - 1, shares).moveaxis(-2, -3)
-                    parts = rows @ _in_shares(right, right.rank - 2, shares)
-                    return _added_up(parts.moveaxis(-3, -2), value.shape, value.rank - 2)
+            case p.MatMul(), (left, right) if (shares := _share_count(value, left.shape[-1], 1, tuning)) > 1:
+                left, right = _in_shares(left, left.rank - 1, shares), _in_shares(right, right.rank - 2, shares)
+                if all(can_hold(x.shape, x.rank - 1) for x in (left, right)):
+                    return _added_up((left.moveaxis(-2, -3) @ right).moveaxis(-3, -2), value.shape, value.rank - 2)
             case p.Conv(windows, groups=1), (images, weights):
                 if (shares := _share_count(value, images.shape[1], math.prod(weights.shape[2:]), tuning)) > 1:
                     images = _in_shares(images, 1, shares).reshape(*p.replaced(images.shape, 1, -1))
                     filters = _in_shares(weights, 1, shares).moveaxis(1, 0)
-                    parts = ir.conv(images, filters.reshape(-1, *filters.shape[2:]), windows, shares)
-                    return _added_up(parts, value.shape, 0)
+                    if can_hold(images.shape, 1) and can_hold(filters.shape, 1):
+                        parts = ir.conv(images, filters.reshape(-1, *filters.shape[2:]), windows, shares)
+                        return _added_up(parts, value.shape, 0)
         return value
 
     return rewrite(outputs, rule) if tuning.least_invocations else outputs

@@ -70,7 +70,10 @@ def _to_smaller_tensor() -> None:
 
 def _to_texture() -> None:
     colours = noise(HEIGHT, WIDTH, 4)
-    with Tensor(_planes(colours)) as tensor, RenderTexture(WIDTH, HEIGHT, 0, RenderTextureFormat.ARGBFloat) as target:
+    with (
+        Tensor[float](_planes(colours)) as tensor,
+        RenderTexture(WIDTH, HEIGHT, 0, RenderTextureFormat.ARGBFloat) as target,
+    ):
         TextureConverter.RenderToTexture(tensor, target)
         require_close(target.GetPixelData(), colours)
 

@@ -26,11 +26,13 @@ def make_video(tmp_path):
             av.VideoFrame.from_ndarray(np.full((16, 32, 3), 6 * n, np.uint8), "rgb24") for n in range(count)
         ]
         with av.open(tmp_path / name, "w", container_options=options) as container:
-            stream = container.add_stream(codec, rate, {"g": "5", "qmax": "4", "qmin": "1", "crf": "2"})
-            stream.width, stream.height = frames[0].width, frames[0].height
-            stream.pix_fmt = "yuv420p" if frames[0].format.name == "rgb24" else frames[0].format.name
+            quality = {"qmax": "4", "qmin": "1"} | ({"crf": "2"} if codec.startswith("lib") else {})
+            stream = container.add_stream(codec, rate, {"g": "5", **quality})
+            context = stream.codec_context
+            context.width, context.height = frames[0].width, frames[0].height
+            context.pix_fmt = "yuv420p" if frames[0].format.name == "rgb24" else frames[0].format.name
             if stamps:
-                stream.codec_context.time_base = Fraction(1, 1000)
+                context.time_base = Fraction(1, 1000)
             if prepare:
                 prepare(stream)
             for index, frame in enumerate(frames):
