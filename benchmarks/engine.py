@@ -11,10 +11,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 from engine import Color, GameObject, MeshRenderer, MonoBehaviour, Time, Vector3
+from engine.app.player import Player, Settings
 from engine.graphics.device import device
-from engine.graphics.meshes import MeshBuffers
+from engine.graphics.mesh_drawing import MeshBuffers
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
 
 BEHAVIOURS, CUBES = 10_000, 1_000
 WARM_UP_FRAMES, TIMED_FRAMES = 3, 100

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from benchmarks.runtimes import OURS
 from benchmarks.timing import FEWEST_TIMES
+from engine.app.player import Player, Settings
 from engine.graphics.device import device
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
 
 SCENE = Path(__file__).resolve().parent.parent / "scenes" / "ink_wash.yaml"
 SIZES = ((640, 360), (1280, 720), (1920, 1080))

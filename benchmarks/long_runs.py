@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.checking import check_scene
+from engine.app.checking import check_scene
+from engine.app.player import Player, Settings
 from engine.graphics.device import device
 from engine.graphics.gl import GL
 from engine.graphics.readback import Transfer
 from engine.loading.importing import forget_scripts
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
 from sentis import BackendType, ModelLoader, Tensor, Worker
 
 LARGEST_GROWTH = 10e6

@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from engine.app.player import Player, Settings
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
 
 Files = dict[str, str]
 SCRIPT = """

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _NAMES_BY_MODULE = {
-    "awaitable": ["Awaitable"],
+    "frame.awaitable": ["Awaitable"],
     "graphics.buffers": ["ComputeBuffer"],
     "graphics.commands": ["CommandBuffer", "Graphics"],
     "graphics.compute_shader": ["ComputeShader"],
@@ -20,7 +20,7 @@ _NAMES_BY_MODULE = {
     "gui.gui": ["GUI", "ScaleMode", "TextAnchor"],
     "input.input": ["Input"],
     "input.keys": ["KeyCode"],
-    "jobs": ["IJob", "IJobParallelFor", "JobHandle"],
+    "frame.jobs": ["IJob", "IJobParallelFor", "JobHandle"],
     "loading.prefabs": ["Prefab"],
     "loading.scene_manager": ["LoadSceneMode", "SceneManager"],
     "maths.color": ["Color"],
@@ -53,20 +53,29 @@ _NAMES_BY_MODULE = {
     "rendering.camera": ["Camera", "CameraClearFlags"],
     "rendering.components": ["Atmosphere", "Light", "LightType", "MeshRenderer"],
     "rendering.flat": ["SpriteRenderer", "TextMesh"],
-    "rendering.mesh": ["Mesh"],
-    "rendering.primitives": ["PrimitiveType"],
-    "screen": ["Screen"],
-    "services": ["Application", "Debug", "Time"],
+    "graphics.mesh": ["Mesh"],
+    "graphics.primitives": ["PrimitiveType"],
+    "graphics.display": ["Screen"],
+    "frame.services": ["Application", "Debug", "Time"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
 if TYPE_CHECKING:
-    from engine.awaitable import Awaitable as Awaitable
+    from engine.frame.awaitable import Awaitable as Awaitable
+    from engine.frame.jobs import IJob as IJob
+    from engine.frame.jobs import IJobParallelFor as IJobParallelFor
+    from engine.frame.jobs import JobHandle as JobHandle
+    from engine.frame.services import Application as Application
+    from engine.frame.services import Debug as Debug
+    from engine.frame.services import Time as Time
     from engine.graphics.buffers import ComputeBuffer as ComputeBuffer
     from engine.graphics.commands import CommandBuffer as CommandBuffer
     from engine.graphics.commands import Graphics as Graphics
     from engine.graphics.compute_shader import ComputeShader as ComputeShader
+    from engine.graphics.display import Screen as Screen
     from engine.graphics.material import Material as Material
+    from engine.graphics.mesh import Mesh as Mesh
+    from engine.graphics.primitives import PrimitiveType as PrimitiveType
     from engine.graphics.textures import FilterMode as FilterMode
     from engine.graphics.textures import RenderTexture as RenderTexture
     from engine.graphics.textures import RenderTextureFormat as RenderTextureFormat
@@ -78,9 +87,6 @@ if TYPE_CHECKING:
     from engine.gui.gui import TextAnchor as TextAnchor
     from engine.input.input import Input as Input
     from engine.input.keys import KeyCode as KeyCode
-    from engine.jobs import IJob as IJob
-    from engine.jobs import IJobParallelFor as IJobParallelFor
-    from engine.jobs import JobHandle as JobHandle
     from engine.loading.prefabs import Prefab as Prefab
     from engine.loading.scene_manager import LoadSceneMode as LoadSceneMode
     from engine.loading.scene_manager import SceneManager as SceneManager
@@ -118,12 +124,6 @@ if TYPE_CHECKING:
     from engine.rendering.components import MeshRenderer as MeshRenderer
     from engine.rendering.flat import SpriteRenderer as SpriteRenderer
     from engine.rendering.flat import TextMesh as TextMesh
-    from engine.rendering.mesh import Mesh as Mesh
-    from engine.rendering.primitives import PrimitiveType as PrimitiveType
-    from engine.screen import Screen as Screen
-    from engine.services import Application as Application
-    from engine.services import Debug as Debug
-    from engine.services import Time as Time
 else:
     __all__ = sorted(_MODULE_OF)
 

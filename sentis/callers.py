@@ -8,7 +8,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from engine.failures import SCRIPT_PACKAGES
+from engine.base.failures import SCRIPT_PACKAGES
 
 _PACKAGE = f"{Path(__file__).parent}{os.sep}"
 _reported: dict[Any, Any] = {}

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from onnx import helper
 
-from engine.idioms import Disposable
+from engine.base.idioms import Disposable
 from sentis.enums import DataType
 from sentis.errors import InputError, ModelError
 from sentis.functional import FunctionalTensor, emit

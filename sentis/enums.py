@@ -1,4 +1,4 @@
-from engine.idioms import NamedEnum
+from engine.base.idioms import NamedEnum
 
 
 class BackendType(NamedEnum):

@@ -1,6 +1,6 @@
 import re
 
-from engine.errors import UserError
+from engine.base.errors import UserError
 
 
 def escaped(text: object) -> str:

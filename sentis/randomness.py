@@ -4,7 +4,7 @@ from numbers import Integral
 
 import numpy as np
 
-from engine import run_state
+from engine.frame import run_state
 from sentis.errors import InputError
 
 _stream = np.random.default_rng()

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from engine.awaitable import Awaitable
-from engine.pipes import writable
+from engine.base.pipes import writable
+from engine.frame.awaitable import Awaitable
 from sentis.callers import user_line
 from sentis.enums import BackendType, DataType
 from sentis.errors import InputError, TensorStateError
@@ -145,7 +145,7 @@ class Tensor(StorageHolder, Generic[Element]):
             tensor._made_at = asked_at
             return tensor
 
-        return Awaitable._when(readback.is_done, readback.wait, clone)
+        return Awaitable.when_done(readback.is_done, readback.wait, clone)
 
     def PrintDataPart(self, size: int, msg: str = "") -> None:
         """Prints `msg`, the tensor's type and shape, and its first `size` numbers. It waits for them."""
@@ -216,7 +216,7 @@ class Tensor(StorageHolder, Generic[Element]):
         data = self._live_cell().values()
         if isinstance(data.memory, HostMemory):
             fences = data.memory.fences
-            if not (fences.users if to_write else fences.writer)._done:
+            if not (fences.users if to_write else fences.writer).job_task.done:
                 raise TensorStateError(f"A job on {self} is still pending. Call CompleteAllPendingOperations first.")
             if to_write:
                 fences.wait()

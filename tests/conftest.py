@@ -9,7 +9,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from engine import run_state
+from engine.frame import run_state
 from engine.graphics.device import device_if_open
 from tests import borrowed_onnxruntime
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from engine.errors import DisposedError
+from engine.base.errors import DisposedError
+from engine.base.idioms import Disposable
 from engine.graphics.device import Handle, device
 from engine.graphics.gl import GL
-from engine.idioms import Disposable
 
 TEXEL_BYTES = 16
 STORED_AS: dict[np.dtype[Any], DTypeLike] = {
@@ -91,12 +91,12 @@ class ComputeBuffer(Disposable):
             values = np.array(values.tolist(), STORED_AS[values.dtype])  # Unlike astype, it refuses what does not fit.
         if values.nbytes > self.count * self.stride:
             raise ValueError(f"SetData got {values.nbytes} bytes, but the buffer holds {self.count * self.stride}.")
-        self._live_memory().write(values)
+        self.live_memory().write(values)
 
     def GetData(self, dtype: DTypeLike = np.float32) -> NDArray[Any]:
         """Waits for the GPU and returns a flat copy of the buffer. `float` and `int` mean 32-bit, as in C#."""
         dtype = STORED_AS.get(np.dtype(dtype), dtype)
-        return self._live_memory().read(self.count * self.stride // np.dtype(dtype).itemsize, dtype)
+        return self.live_memory().read(self.count * self.stride // np.dtype(dtype).itemsize, dtype)
 
     def IsValid(self) -> bool:
         return self._memory is not None
@@ -107,14 +107,14 @@ class ComputeBuffer(Disposable):
     def Dispose(self) -> None:
         self.Release()
 
-    def _live_memory(self) -> Buffer:
+    def live_memory(self) -> Buffer:
         if self._memory is None:
             raise DisposedError("This ComputeBuffer was used after its Release or Dispose. Make a new one.")
         return self._memory
 
-    def _recorded(self) -> Callable[[], Buffer]:
+    def for_recording(self) -> Callable[[], Buffer]:
         """Gives a recording this buffer's memory at execution, even if the buffer was disposed meanwhile."""
-        kept = self._live_memory()
+        kept = self.live_memory()
         return lambda: kept
 
     def __repr__(self) -> str:

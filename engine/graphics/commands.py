@@ -1,51 +1,31 @@
 """Graphics, which acts at once, and CommandBuffer, which acts later."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.errors import DisposedError, UserError
+from engine.base.errors import DisposedError, UserError
+from engine.base.idioms import Disposable, Steps
+from engine.graphics import seam
 from engine.graphics.blit import blit
 from engine.graphics.buffers import ComputeBuffer
 from engine.graphics.compute_shader import ComputeShader
 from engine.graphics.instances import BufferInstances, Columns, Table, queued
 from engine.graphics.material import Material
+from engine.graphics.mesh import Mesh
+from engine.graphics.primitives import PrimitiveType
 from engine.graphics.screen import has_screen, target_or_screen
+from engine.graphics.seam import Converter, Recordable
 from engine.graphics.textures import RenderTexture, Texture, check_holds_colours
-from engine.idioms import Disposable, Steps
 from engine.maths.color import Color
 from engine.maths.quaternion import Quaternion
 from engine.maths.vector import Triple, as_vector
 
-if TYPE_CHECKING:
-    from engine.rendering.mesh import Mesh
-    from engine.rendering.primitives import PrimitiveType
-
-
-class Recordable(Protocol):
-    """A worker, as far as the engine knows one."""
-
-    def _record(self, commands: "CommandBuffer", *inputs: Any) -> None: ...
-    def _record_in_steps(self, commands: "CommandBuffer", *inputs: Any, timeBudget: float | None) -> Steps: ...
-    def _record_copy(self, commands: "CommandBuffer", output: int | str, tensor: Any) -> Any: ...
-
-
-class Converter(Protocol):
-    """TextureConverter, as far as the engine knows it. Each call takes the command buffer first."""
-
-    def ToTensor(self, *arguments: Any, **options: Any) -> Any: ...
-    def ToTexture(self, *arguments: Any, **options: Any) -> RenderTexture: ...
-    def RenderToTexture(self, *arguments: Any, **options: Any) -> None: ...
-    def RenderToScreen(self, *arguments: Any, **options: Any) -> None: ...
-
 
 class CommandBuffer(Disposable):
     """A list of deferred calls. It keeps alive what it recorded, and can be executed many times."""
-
-    _converter: ClassVar[Converter | None] = None
-    """Importing `sentis` sets it, as `using` brings in C#'s extension methods."""
 
     def __init__(self, name: str = "") -> None:
         self.name = name
@@ -53,19 +33,19 @@ class CommandBuffer(Disposable):
 
     def Blit(self, source: Texture | None, destination: RenderTexture | None, material: Material | None = None) -> None:
         """Records Graphics.Blit. It uses whatever is set on the material when its turn comes."""
-        self._add(_blit_call(source, destination, material))
+        self.add_call(_blit_call(source, destination, material))
 
     def ScheduleWorker(self, worker: Recordable, *inputs: Any) -> None:
         """Records a run of `worker`. Its outputs can be peeked at once, and get their values at execution."""
-        self._checked(worker)._record(self, *inputs)
+        self._checked(worker).record_run(self, *inputs)
 
     def ScheduleWorkerIterable(self, worker: Recordable, *inputs: Any, timeBudget: float | None = None) -> Steps:
         """Records a run of `worker` piece by piece: each step of the iterator adds a little more."""
-        return self._checked(worker)._record_in_steps(self, *inputs, timeBudget=timeBudget)
+        return self._checked(worker).record_in_steps(self, *inputs, timeBudget=timeBudget)
 
     def CopyOutput(self, worker: Recordable, output: int | str = 0, tensor: Any = None) -> Any:
         """Records a copy of an output of `worker` into `tensor`, or into a new tensor, and returns that tensor."""
-        return self._checked(worker)._record_copy(self, output, tensor)
+        return self._checked(worker).record_copy(self, output, tensor)
 
     def ExecuteWorker(self, worker: Recordable, *inputs: Any) -> None:
         """The Sentis 1.x name of ScheduleWorker."""
@@ -96,42 +76,42 @@ class CommandBuffer(Disposable):
         threadGroupsZ: int = 1,
     ) -> None:
         """Records ComputeShader.Dispatch. It uses whatever is set on the shader when its turn comes."""
-        self._add(_shader(shader)._dispatch(kernelIndex, (threadGroupsX, threadGroupsY, threadGroupsZ)))
+        self.add_call(_shader(shader)._dispatch(kernelIndex, (threadGroupsX, threadGroupsY, threadGroupsZ)))
 
     def SetComputeBufferParam(self, shader: ComputeShader, kernelIndex: int, name: str, buffer: ComputeBuffer) -> None:
         """Records ComputeShader.SetBuffer."""
-        self._add(_shader(shader)._buffer_binding(kernelIndex, name, buffer, keep=True))
+        self.add_call(_shader(shader)._buffer_binding(kernelIndex, name, buffer, keep=True))
 
     def SetComputeTextureParam(self, shader: ComputeShader, kernelIndex: int, name: str, texture: Texture) -> None:
         """Records ComputeShader.SetTexture."""
-        self._add(_shader(shader)._texture_binding(kernelIndex, name, texture, keep=True))
+        self.add_call(_shader(shader)._texture_binding(kernelIndex, name, texture, keep=True))
 
     def SetComputeIntParam(self, shader: ComputeShader, name: str, value: int) -> None:
         """Records ComputeShader.SetInt. It also sets a bool."""
-        self._add(_shader(shader)._uniforms.assignment("SetInt", name, value))
+        self.add_call(_shader(shader)._uniforms.assignment("SetInt", name, value))
 
     def SetComputeIntParams(self, shader: ComputeShader, name: str, *values: ArrayLike) -> None:
         """Records ComputeShader.SetInts."""
-        self._add(_shader(shader)._uniforms.assignment("SetInts", name, values))
+        self.add_call(_shader(shader)._uniforms.assignment("SetInts", name, values))
 
     def SetComputeFloatParam(self, shader: ComputeShader, name: str, value: float) -> None:
         """Records ComputeShader.SetFloat."""
-        self._add(_shader(shader)._uniforms.assignment("SetFloat", name, value))
+        self.add_call(_shader(shader)._uniforms.assignment("SetFloat", name, value))
 
     def SetComputeFloatParams(self, shader: ComputeShader, name: str, *values: ArrayLike) -> None:
         """Records ComputeShader.SetFloats."""
-        self._add(_shader(shader)._uniforms.assignment("SetFloats", name, values))
+        self.add_call(_shader(shader)._uniforms.assignment("SetFloats", name, values))
 
     def SetComputeVectorParam(self, shader: ComputeShader, name: str, value: Iterable[float]) -> None:
         """Records ComputeShader.SetVector."""
-        self._add(_shader(shader)._uniforms.assignment("SetVector", name, value))
+        self.add_call(_shader(shader)._uniforms.assignment("SetVector", name, value))
 
     def SetComputeMatrixParam(self, shader: ComputeShader, name: str, value: ArrayLike) -> None:
         """Records ComputeShader.SetMatrix."""
-        self._add(_shader(shader)._uniforms.assignment("SetMatrix", name, value))
+        self.add_call(_shader(shader)._uniforms.assignment("SetMatrix", name, value))
 
     def Clear(self) -> None:
-        self._live_calls().clear()
+        self.live_calls().clear()
 
     def Release(self) -> None:
         self._calls = None
@@ -140,20 +120,20 @@ class CommandBuffer(Disposable):
         self.Release()
 
     def _checked(self, worker: Recordable) -> Recordable:
-        self._live_calls()
-        if not hasattr(worker, "_record"):
+        self.live_calls()
+        if not isinstance(worker, Recordable):
             raise TypeError(f"A CommandBuffer schedules a Worker, not {worker!r}. Give the worker, then its inputs.")
         return worker
 
     def _conversions(self) -> Converter:
-        if self._converter is None:
+        if seam.converter is None:
             raise UserError("Converting between textures and tensors is part of sentis. Import sentis first.")
-        return self._converter
+        return seam.converter
 
-    def _add(self, call: Callable[[], None]) -> None:
-        self._live_calls().append(call)
+    def add_call(self, call: Callable[[], None]) -> None:
+        self.live_calls().append(call)
 
-    def _live_calls(self) -> list[Callable[[], None]]:
+    def live_calls(self) -> list[Callable[[], None]]:
         if self._calls is None:
             raise DisposedError("This CommandBuffer was used after its Release or Dispose. Use Clear to reuse one.")
         return self._calls
@@ -170,7 +150,7 @@ class Graphics:
 
     @staticmethod
     def DrawMeshInstanced(
-        mesh: "Mesh | PrimitiveType",
+        mesh: Mesh | PrimitiveType,
         buffer: ComputeBuffer | NDArray[Any],
         *,
         rowLength: int | None = None,
@@ -195,7 +175,7 @@ class Graphics:
         """
         if not has_screen():
             raise UserError("DrawMeshInstanced needs a running scene. Call it in a behaviour's Update.")
-        if not hasattr(mesh, "_parts"):
+        if not isinstance(mesh, Mesh | PrimitiveType):
             raise TypeError(f"DrawMeshInstanced takes a Mesh or a PrimitiveType first, not {mesh!r}.")
         for name, value, kind in (("rotation", rotation, Quaternion), ("color", color, Color)):
             if not isinstance(value, kind):
@@ -223,7 +203,7 @@ class Graphics:
     def ExecuteCommandBuffer(commands: CommandBuffer) -> None:
         if not isinstance(commands, CommandBuffer):
             raise TypeError(f"ExecuteCommandBuffer takes a CommandBuffer, not {commands!r}.")
-        for call in commands._live_calls():
+        for call in commands.live_calls():
             call()
 
 
@@ -240,10 +220,10 @@ def _blit_call(
         raise TypeError("Blit takes a source, a destination (None for the screen), and then a Material.")
     if material is None:
         texture = _checked(source, Texture)
-        pixels, target = texture._recorded(), _target(destination)._recorded()
+        pixels, target = texture.for_recording(), _target(destination).for_recording()
         return lambda: blit(pixels(), target(), texture.filterMode)
-    main = None if source is None else _checked(source, Texture)._recorded()
-    target = _target(destination)._recorded()
+    main = None if source is None else _checked(source, Texture).for_recording()
+    target = _target(destination).for_recording()
     material._compile()
     return lambda: material._draw(main() if main else None, target())
 

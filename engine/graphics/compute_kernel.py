@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.errors import DisposedError
+from engine.base.errors import DisposedError
 from engine.graphics.buffers import Buffer, ComputeBuffer
 from engine.graphics.compute_source import ComputeSource, Entry
 from engine.graphics.device import device
@@ -65,7 +65,7 @@ class ComputeKernel:
     def check_image(self, uniform: Uniform, texture: Texture) -> None:
         if not _is_image(uniform):
             return
-        stored, declared = texture._pixel_format.internal.lower(), IMAGE_FORMAT.search(_layout_of(uniform))
+        stored, declared = texture.pixel_format.internal.lower(), IMAGE_FORMAT.search(_layout_of(uniform))
         if not IMAGE_FORMAT.fullmatch(stored) or not (isinstance(texture, RenderTexture) or _is_read_only(uniform)):
             raise self._source.error(
                 f"{texture!r} cannot be the image {uniform.name!r}. Read it as a sampler2D, or give a RenderTexture."

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine import watched
-from engine.errors import GraphicsError, suggest
+from engine.base import watched
+from engine.base.errors import GraphicsError, suggest
 from engine.graphics.buffers import ComputeBuffer
 from engine.graphics.compute_kernel import ComputeKernel
 from engine.graphics.compute_source import ComputeSource
@@ -131,26 +131,26 @@ class ComputeShader:
             raise self._source.error(
                 f"{name!r} takes a ComputeBuffer, not {buffer!r}. A tensor's is ComputeTensorData.Pin(tensor).buffer."
             )
-        buffer._live_memory()
+        buffer.live_memory()
         names = set(self._source.block_names).union(*(each.blocks for each in self._kernels))
         if name not in names:
             raise self._source.error(f"it has no buffer {name!r}. {suggest(str(name), names)}")
         if block not in kernel.blocks:
             return lambda: None
         kernel.check_buffer(block, buffer)
-        memory = buffer._recorded() if keep else buffer._live_memory
+        memory = buffer.for_recording() if keep else buffer.live_memory
         return partial(kernel.buffers.__setitem__, block, (memory, buffer.count * buffer.stride))
 
     def _texture_binding(self, index: int, name: str, texture: Texture, *, keep: bool = False) -> Call:
         kernel = self._kernel(index)
         if not isinstance(texture, Texture):
             raise self._source.error(f"{name!r} takes a Texture, not {texture!r}.")
-        texture._surface()
+        texture.gpu_surface()
         if not (uniform := self._uniforms.find(name, "SetTexture").get(kernel.program)):
             return lambda: None
         self._uniforms.check_texture(uniform, texture)
         kernel.check_image(uniform, texture)
-        return partial(kernel.textures.__setitem__, name, texture._recorded() if keep else texture._surface)
+        return partial(kernel.textures.__setitem__, name, texture.for_recording() if keep else texture.gpu_surface)
 
     def _dispatch(self, index: int, groups: tuple[int, int, int]) -> Call:
         kernel = self._kernel(index)

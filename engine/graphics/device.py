@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Literal
 
-from engine.errors import GraphicsError
+from engine.base.errors import GraphicsError
 from engine.graphics import drivers, windowless
 from engine.graphics.gl import GL
 from engine.graphics.software_threads import native_threads, spread_over_cores

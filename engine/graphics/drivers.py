@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from engine.errors import GraphicsError
+from engine.base.errors import GraphicsError
 
 Context = TypeVar("Context")
 Version = tuple[int, int]

@@ -17,7 +17,7 @@ from engine.graphics.programs import Program
 from engine.graphics.textures import Texture
 
 if TYPE_CHECKING:
-    from engine.graphics.meshes import MeshPart
+    from engine.graphics.mesh_drawing import MeshPart
 
 Columns = int | Iterable[int | None] | None
 Piece = tuple[Buffer, int]
@@ -53,7 +53,7 @@ class Table:
         if isinstance(buffer, np.ndarray):
             self._numbers: NDArray[np.float32] = buffer.astype(np.float32, order="C").ravel()
         else:
-            self.pieces = [_copy_on_gpu(buffer._live_memory(), span) for span in self._spans()]
+            self.pieces = [_copy_on_gpu(buffer.live_memory(), span) for span in self._spans()]
 
     def columns(self, keyword: str, given: Columns, lengths: tuple[int, ...]) -> list[int]:
         if given is None:

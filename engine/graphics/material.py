@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine import run_state
-from engine.errors import DisposedError
+from engine.base.errors import DisposedError
+from engine.base.watched import note_file
+from engine.frame import run_state
 from engine.graphics.device import device
 from engine.graphics.gl import GL
 from engine.graphics.programs import FULL_SCREEN_VERTICES, Program, draw_full_screen
@@ -17,7 +18,6 @@ from engine.graphics.shader_source import ShaderSource, read_shader
 from engine.graphics.surface import Surface
 from engine.graphics.textures import Texture
 from engine.graphics.uniforms import Uniform, Uniforms
-from engine.watched import note_file
 
 MAIN_TEXTURE = "_MainTex"
 BUILT_IN_TYPES = {MAIN_TEXTURE: "sampler2D", "_MainTex_TexelSize": "vec4", "_ScreenParams": "vec4", "_Time": "vec4"}
@@ -135,7 +135,7 @@ class Material:
         if name not in self._textures:
             raise self._source.error(f"it needs a texture for {name!r}. Call SetTexture first.")
         try:
-            return self._textures[name]._surface()
+            return self._textures[name].gpu_surface()
         except DisposedError:
             raise DisposedError(f"{self.name}: the texture in {name!r} has been disposed. Set another.") from None
 

@@ -4,7 +4,7 @@ import weakref
 from collections import deque
 from functools import lru_cache
 
-from engine.errors import GraphicsError
+from engine.base.errors import GraphicsError
 from engine.graphics.device import device
 from engine.graphics.gl import GL
 

@@ -6,7 +6,7 @@ import weakref
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.errors import GraphicsError
+from engine.base.errors import GraphicsError
 from engine.graphics.buffers import Buffer
 from engine.graphics.device import device
 from engine.graphics.gl import GL

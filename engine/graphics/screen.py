@@ -1,6 +1,6 @@
 """The texture that a run shows, which is what a destination of None means."""
 
-from engine.errors import GraphicsError
+from engine.base.errors import GraphicsError
 from engine.graphics.textures import RenderTexture
 
 _screen: RenderTexture | None = None

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine.errors import GraphicsError, UserError
+from engine.base.errors import GraphicsError, UserError
 from engine.graphics.programs import BuildError, Program
 
 COMMENT = re.compile(r"//(?:\\\n|[^\n])*|/\*.*?\*/", re.DOTALL)

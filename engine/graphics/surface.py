@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.errors import GraphicsError
+from engine.base.errors import GraphicsError
 from engine.graphics.device import Handle, device
 from engine.graphics.gl import GL
 
@@ -102,6 +102,18 @@ class Surface:
         left, bottom = max(x, 0), max(y, 0)
         right, top = min(x + source.width, self.width), min(y + source.height, self.height)
         GL.glBlitFramebuffer(left - x, bottom - y, right - x, top - y, left, bottom, right, top, buffers, GL.GL_NEAREST)
+
+    def copy_to_window(self, region: tuple[int, int, int, int], window: tuple[int, int]) -> None:
+        """`region` is the left, bottom, width and height to fill. The rest of the window turns black."""
+        (left, bottom, width, height), size = region, (self.width, self.height)
+        GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, self.framebuffer_name())
+        GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, 0)
+        if (width, height) != window:
+            GL.glClearBufferfv(GL.GL_COLOR, 0, (0, 0, 0, 1))
+        smoothing = GL.GL_NEAREST if (width, height) == size else GL.GL_LINEAR
+        GL.glBlitFramebuffer(
+            0, 0, *size, left, bottom, left + width, bottom + height, GL.GL_COLOR_BUFFER_BIT, smoothing
+        )
 
     def copied(self, reusing: "Surface | None") -> "Surface":
         """A surface with the same pixels and sampling, which is `reusing` if that fits."""

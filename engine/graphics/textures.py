@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine import watched
-from engine.errors import DisposedError
+from engine.base import watched
+from engine.base.errors import DisposedError
+from engine.base.idioms import Disposable, NamedEnum
+from engine.base.pictures import read_picture
 from engine.graphics.surface import PixelFormat, Surface
-from engine.idioms import Disposable, NamedEnum
-from engine.pictures import read_picture
 
 
 class TextureFormat(NamedEnum):
@@ -47,9 +47,9 @@ class Texture(Disposable):
         """Internal: make a Texture2D or a RenderTexture."""
         if width < 1 or height < 1:
             raise ValueError(f"A texture needs at least one pixel a side, not {width}x{height}.")
-        self._size, self._pixel_format = (int(width), int(height)), pixel_format
+        self._size, self.pixel_format = (int(width), int(height)), pixel_format
         self._filter_mode = FilterMode.Bilinear
-        self._made_surface: Surface | None = None
+        self.made_surface: Surface | None = None
         self._disposed = False
 
     @property
@@ -67,34 +67,34 @@ class Texture(Disposable):
     @filterMode.setter
     def filterMode(self, mode: FilterMode) -> None:
         self._filter_mode = mode
-        if self._made_surface:
-            self._apply_filter(self._made_surface)
+        if self.made_surface:
+            self._apply_filter(self.made_surface)
 
     def GetPixelData(self) -> NDArray[Any]:
         """Waits for the GPU and returns a copy of the pixels: uint8 for 8-bit formats, else float32 or int32."""
-        return self._surface().read()[::-1].copy()
+        return self.gpu_surface().read()[::-1].copy()
 
     def Dispose(self) -> None:
-        self._made_surface, self._disposed = None, True
+        self.made_surface, self._disposed = None, True
 
-    def _surface(self) -> Surface:
+    def gpu_surface(self) -> Surface:
         if self._disposed:
             raise DisposedError(f"{self!r} was used after its Dispose. Make a new one.")
-        if self._made_surface is None:
-            self._made_surface = self._make_surface()
-            self._apply_filter(self._made_surface)
-        return self._made_surface
+        if self.made_surface is None:
+            self.made_surface = self._make_surface()
+            self._apply_filter(self.made_surface)
+        return self.made_surface
 
-    def _recorded(self) -> Callable[[], Surface]:
+    def for_recording(self) -> Callable[[], Surface]:
         """Gives a recording this texture's memory at execution, even if the texture was disposed meanwhile."""
-        kept = self._surface()
-        return lambda: kept if self._disposed else self._surface()
+        kept = self.gpu_surface()
+        return lambda: kept if self._disposed else self.gpu_surface()
 
     def _make_surface(self) -> Surface:
         raise NotImplementedError
 
     def _apply_filter(self, surface: Surface) -> None:
-        can_filter = self._pixel_format.dtype is not np.int32
+        can_filter = self.pixel_format.dtype is not np.int32
         surface.set_sampling(smooth=can_filter and self._filter_mode is FilterMode.Bilinear)
 
     def __repr__(self) -> str:
@@ -135,14 +135,14 @@ class Texture2D(Texture):
         if self._pixels.dtype == np.uint8 and (given.dtype.kind == "f" or given.min() < 0 or given.max() > 255):
             raise ValueError(f"{self.format} takes whole numbers from 0 to 255. Convert them, or use a Float format.")
         self._pixels[...] = given
-        if self._made_surface:
-            self._made_surface.write(self._pixels[::-1])
+        if self.made_surface:
+            self.made_surface.write(self._pixels[::-1])
 
     def Apply(self) -> None:
         """Kept so that Unity scripts port line by line: SetPixelData has already uploaded the pixels."""
 
     def _make_surface(self) -> Surface:
-        surface = Surface(self.width, self.height, self._pixel_format)
+        surface = Surface(self.width, self.height, self.pixel_format)
         surface.write(self._pixels[::-1])
         return surface
 
@@ -168,11 +168,11 @@ class RenderTexture(Texture):
 
     def Create(self) -> None:
         """Makes the GPU memory now, rather than on first use."""
-        self._surface()
+        self.gpu_surface()
 
     def Release(self) -> None:
         """Frees the GPU memory. As in Unity, the next use makes it anew."""
-        self._made_surface = None
+        self.made_surface = None
 
     def _resize(self, width: int, height: int) -> None:
         if (width, height) != self._size:
@@ -180,7 +180,7 @@ class RenderTexture(Texture):
             self.Release()
 
     def _make_surface(self) -> Surface:
-        surface = Surface(self.width, self.height, self._pixel_format, depth=self._depth > 0)
+        surface = Surface(self.width, self.height, self.pixel_format, depth=self._depth > 0)
         surface.clear()
         return surface
 
@@ -188,5 +188,5 @@ class RenderTexture(Texture):
 def check_holds_colours(texture: object, who_uses: str) -> None:
     if not isinstance(texture, Texture):
         raise TypeError(f"{who_uses} a Texture, not {texture!r}.")
-    if texture._pixel_format.dtype is np.int32:
+    if texture.pixel_format.dtype is np.int32:
         raise ValueError(f"{who_uses} colours, but {texture!r} holds integers. Read it with GetPixelData.")

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.errors import suggest
+from engine.base.errors import suggest
 from engine.graphics.gl import GL
 from engine.graphics.programs import Program
 from engine.graphics.shader_source import ShaderSource
@@ -92,7 +92,7 @@ class Uniforms:
         return assign
 
     def check_texture(self, uniform: Uniform, texture: Texture) -> None:
-        holds_integers = texture._pixel_format.dtype is np.int32
+        holds_integers = texture.pixel_format.dtype is np.int32
         if holds_integers != (uniform.type.dtype is np.int32):
             fitting = re.sub("^i(?=sampler|image)", "", uniform.type.name)
             holds, fitting = ("integers", f"i{fitting}") if holds_integers else ("colours", fitting)

@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from functools import partial
 
-from engine.errors import GraphicsError
+from engine.base.errors import GraphicsError
 from engine.graphics.drivers import Version, newest_context, no_driver
 from engine.graphics.gl import opengl_module
 

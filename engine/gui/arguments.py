@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import ImageColor
 
-from engine.errors import suggest
+from engine.base.errors import suggest
 from engine.maths.color import Color
 from engine.maths.rect import Rect
 

@@ -54,7 +54,7 @@ class Canvas:
 
     def start_afresh(self) -> None:
         """Where nothing else has drawn, as with no camera, shapes go on black and not on those of the last frame."""
-        surface = self.target._made_surface
+        surface = self.target.made_surface
         self._needs_backdrop = surface is None
         if surface and was_last_drawn_by_gui(surface):
             surface.clear(tuple(Color.black))
@@ -90,7 +90,7 @@ class Canvas:
         source = (shown.xMin, shown.yMax, shown.xMax, shown.yMin)
         fill = Fill.PICTURE if blend else Fill.OPAQUE_PICTURE
         self.flush()
-        self._draw(shape_row(self._snapped(rect), self._tinted(color), fill=fill, source=source), image._surface())
+        self._draw(shape_row(self._snapped(rect), self._tinted(color), fill=fill, source=source), image.gpu_surface())
 
     def set_text(self, text: str, size: float, font: Path | None, width: float = math.inf) -> "Paragraph":
         return Paragraph(fonts.face(size * self.scale, font), text, width, self.scale)
@@ -113,9 +113,9 @@ class Canvas:
             self._draw(np.concatenate(waiting), _tools().atlas.surface)
 
     def _draw(self, rows: NDArray[np.float32], image: Surface) -> None:
-        if self._needs_backdrop and self.target._made_surface is None:
-            self.target._surface().clear(tuple(Color.black))
-        surface = self.target._surface()
+        if self._needs_backdrop and self.target.made_surface is None:
+            self.target.gpu_surface().clear(tuple(Color.black))
+        surface = self.target.gpu_surface()
         _tools().drawer.draw(rows, surface, image)
         _writes_when_drawn[surface] = surface.writes
 

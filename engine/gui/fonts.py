@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from engine.errors import UserError
+from engine.base.errors import UserError
+from engine.base.watched import note_file
 from engine.objects.world import World, current_world
-from engine.watched import note_file
 
 OVERSAMPLING = 4
 """Letters are drawn this much larger and shrunk, which spaces them more evenly than whole pixels can."""

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from engine.errors import UserError
+from engine.base.errors import UserError
 from engine.graphics.textures import RenderTexture
 from engine.gui.canvas import Canvas
 from engine.gui.pointer import Pointer

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.base.idioms import NamedEnum
+from engine.base.statics import StaticClass, static_property
 from engine.graphics.screen import target_or_screen
 from engine.graphics.textures import Texture
 from engine.gui import theme
@@ -14,13 +16,11 @@ from engine.gui.arguments import ColorLike, RectLike, as_color, as_colors, as_me
 from engine.gui.canvas import Paragraph
 from engine.gui.frame import current_pass, pointer_of
 from engine.gui.pointer import Touch, flipped
-from engine.idioms import NamedEnum
 from engine.input.devices import this_frame
 from engine.maths.color import Color
 from engine.maths.rect import Rect
 from engine.maths.vector import Vector2, clamp01
 from engine.objects.world import current_world
-from engine.statics import StaticClass, static_property
 
 
 class TextAnchor(NamedEnum):
@@ -163,7 +163,7 @@ class GUI(metaclass=StaticClass):
         canvas, rect, mode = current_pass().canvas, as_rect(position), as_member(scaleMode, ScaleMode)
         if not isinstance(image, Texture):
             raise TypeError(f"DrawTexture takes a Texture, not {type(image).__name__}.")
-        if image is canvas.target or image._pixel_format.dtype is np.int32:
+        if image is canvas.target or image.pixel_format.dtype is np.int32:
             raise ValueError(f"{image!r} is the screen itself, or holds integers. Copy it to another texture first.")
         whole, shown = rect, Rect(0, 0, 1, 1)
         if mode is not ScaleMode.StretchToFill and rect.width > 0 and rect.height > 0:

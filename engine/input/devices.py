@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from engine.frame.services import Time
 from engine.input.axes import KEY_AXES, direction, smoothed
 from engine.input.keys import KeyCode, as_key
 from engine.maths.vector import Vector2
-from engine.services import Time
 
 
 @dataclass(frozen=True)

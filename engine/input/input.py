@@ -1,11 +1,11 @@
 """The keys and the mouse, as scripts read them."""
 
-from engine.errors import suggest
+from engine.base.errors import suggest
+from engine.base.statics import StaticClass, static_property
 from engine.input.axes import BUTTONS, KEY_AXES, MOUSE_AXES, MOUSE_SENSITIVITY, direction
 from engine.input.devices import this_frame
 from engine.input.keys import KeyCode, as_key, mouse_button
 from engine.maths.vector import Vector2, Vector3
-from engine.statics import StaticClass, static_property
 
 
 class Input(metaclass=StaticClass):

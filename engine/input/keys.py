@@ -2,8 +2,8 @@
 
 import re
 
-from engine.errors import suggest
-from engine.idioms import NamedEnum
+from engine.base.errors import suggest
+from engine.base.idioms import NamedEnum
 
 
 class KeyCode(NamedEnum):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from time import monotonic
 
 from engine.graphics.commands import Graphics
+from engine.graphics.display import Screen
 from engine.graphics.textures import RenderTexture
 from engine.gui.frame import drawing_on
 from engine.gui.gui import GUI, TextAnchor
 from engine.live.statistics import Statistics
-from engine.screen import Screen
 
 NOTICE_SECONDS, FAILURE_SECONDS = 2.5, 15
 MARGIN, PADDING, ROW_HEIGHT, FONT_SIZE = 8, 8, 18, 13

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from time import perf_counter
 
-from engine import run_state
+from engine.frame import run_state
 from engine.graphics.device import device
 
 SECONDS_PER_READING = 0.5

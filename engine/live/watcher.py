@@ -3,7 +3,7 @@
 from pathlib import Path
 from time import monotonic
 
-from engine import watched
+from engine.base import watched
 
 POLL_SECONDS = 0.2
 

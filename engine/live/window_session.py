@@ -5,21 +5,21 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine import watched
-from engine.checking import check_scene
-from engine.errors import UserError
-from engine.failures import describe
-from engine.graphics.window import Window
+from engine.app.checking import check_scene
+from engine.app.player import Player, Settings
+from engine.app.screenshots import save_screenshot, unused_screenshot_path
+from engine.app.session import Session
+from engine.base import watched
+from engine.base.errors import UserError
+from engine.base.failures import describe
 from engine.input.input import Input
 from engine.input.keys import KeyCode
 from engine.live.frame_cap import FrameCap
 from engine.live.overlay import Overlay
 from engine.live.watcher import Watcher
+from engine.live.window import Window
 from engine.loading.importing import forget_scripts
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
-from engine.screenshots import save_screenshot, unused_screenshot_path
-from engine.session import Session
 
 STATISTICS_KEY, RELOAD_KEY, SCREENSHOT_KEY = KeyCode.F3, KeyCode.F5, KeyCode.F12
 

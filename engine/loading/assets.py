@@ -5,8 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from engine.errors import UserError
-from engine.failures import describe
+from engine.base.errors import UserError
+from engine.base.failures import describe
+from engine.base.spelling import composed
+from engine.base.watched import note_file
 from engine.graphics.textures import RenderTexture, RenderTextureFormat, Texture
 from engine.loading.document import Node
 from engine.loading.paths import read_existing_path
@@ -19,8 +21,6 @@ from engine.loading.plain_values import (
     read_int,
 )
 from engine.objects.fields import Range
-from engine.objects.spelling import composed
-from engine.watched import note_file
 
 SIDE = Range(1, 16384)
 SOURCE_OPTIONS: dict[str, Reader] = {

@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
-from engine.errors import UserError
-from engine.failures import describe
+from engine.base.errors import UserError
+from engine.base.failures import describe
+from engine.graphics.mesh import Mesh
 from engine.graphics.textures import RenderTexture, Texture
 from engine.loading.assets import Assets
 from engine.loading.document import Node, SceneError
@@ -23,7 +24,6 @@ from engine.objects.game_object import GameObject
 from engine.objects.transform import Transform
 from engine.objects.world import spare_world
 from engine.rendering.camera import Camera
-from engine.rendering.mesh import Mesh
 
 PLACEMENT: dict[str, tuple[str, Reader]] = {
     "position": ("localPosition", read_coordinates),

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from yaml import ScalarNode
 
-from engine.errors import suggest
-from engine.failures import describe
+from engine.base.errors import suggest
+from engine.base.failures import describe
+from engine.base.spelling import as_identifier
+from engine.base.stock import STOCK_BEHAVIOURS, is_stock_model_code
+from engine.base.watched import note_file
 from engine.loading.document import Node, SceneError
 from engine.loading.importing import import_script, source_of
 from engine.objects.component import Component
-from engine.objects.spelling import as_identifier
 from engine.rendering.built_in import BUILT_IN
-from engine.stock import STOCK_BEHAVIOURS, is_stock_model_code
-from engine.watched import note_file
 
 
 class Place:

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import yaml
 
-from engine.errors import UserError, suggest
+from engine.base.errors import UserError, suggest
+from engine.base.spelling import composed
+from engine.base.watched import note_file
 from engine.loading import limits
 from engine.loading.parsing import ParseError, decode, parse
-from engine.objects.spelling import composed
-from engine.watched import note_file
 
 NULL_TAG = "tag:yaml.org,2002:null"
 MERGE_TAG = "tag:yaml.org,2002:merge"

@@ -15,9 +15,9 @@ from types import CodeType, ModuleType
 from typing import Any
 from weakref import WeakValueDictionary
 
-from engine.failures import SCRIPT_PACKAGES
-from engine.stock import STOCK_BEHAVIOURS
-from engine.watched import note_file
+from engine.base.failures import SCRIPT_PACKAGES
+from engine.base.stock import STOCK_BEHAVIOURS
+from engine.base.watched import note_file
 
 NEVER_SIBLINGS = {"engine", "sentis", *sys.stdlib_module_names}
 _package_numbers = count()

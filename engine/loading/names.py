@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from engine.objects.spelling import composed
+from engine.base.spelling import composed
 
 T = TypeVar("T")
 

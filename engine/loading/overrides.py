@@ -6,11 +6,11 @@ from pathlib import Path
 
 import yaml
 
-from engine.errors import suggest
+from engine.base.errors import suggest
+from engine.base.spelling import as_identifier
 from engine.loading.document import NULL_TAG, Node, SceneError
 from engine.loading.parsing import ParseError, parse
 from engine.loading.plans import OWN_KEYS, ComponentPlan, ObjectPlan, Scope
-from engine.objects.spelling import as_identifier
 
 ASSIGNMENT = re.compile(r"(?P<target>.+?)\.(?P<field>[^\s./=]+)\s*=(?P<value>.*)", re.DOTALL)
 QUOTED_OR_COLOUR = re.compile(r"""("[^"]*"|'[^']*')|(?<=[\s\[,])(#[0-9a-fA-F]{3,8})\b""")

@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from engine.errors import suggest
+from engine.base.errors import suggest
+from engine.base.spelling import composed
+from engine.base.watched import note_file
 from engine.loading.document import Node
 from engine.loading.parsing import BACKSLASH_ADVICE
-from engine.objects.spelling import composed
-from engine.watched import note_file
 
 LONGEST_PATH = 4096
 

@@ -11,7 +11,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from engine.errors import suggest
+from engine.base.errors import suggest
+from engine.base.spelling import as_identifier
 from engine.loading import limits
 from engine.loading.document import DECIMAL_ADVICE, Node, SceneError
 from engine.loading.paths import read_path
@@ -20,7 +21,6 @@ from engine.maths.quaternion import Quaternion
 from engine.maths.rect import Rect
 from engine.maths.vector import Vector2, Vector3
 from engine.objects.fields import Range
-from engine.objects.spelling import as_identifier
 
 Reader = Callable[[Node], Any]
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 
-from engine.errors import suggest
+from engine.base.errors import suggest
+from engine.base.spelling import as_identifier, composed
 from engine.loading import limits
 from engine.loading.classes import Classes
 from engine.loading.document import Node, quote, read_document
@@ -15,7 +16,6 @@ from engine.loading.expansion import Expansion
 from engine.loading.names import TOP, Names
 from engine.loading.paths import read_existing_path
 from engine.loading.plain_values import read_int
-from engine.objects.spelling import as_identifier, composed
 
 VERSION = 1
 OWN_KEYS = ("name", "tag", "active", "position", "rotation", "scale")

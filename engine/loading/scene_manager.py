@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from engine.errors import UserError, suggest
-from engine.idioms import NamedEnum
+from engine.base.errors import UserError, suggest
+from engine.base.idioms import NamedEnum
+from engine.base.stock import stock_scenes
 from engine.loading.paths import locate
 from engine.loading.scene_file import SceneFile
 from engine.objects.world import World, current_world, spare_world
-from engine.stock import stock_scenes
 
 
 class LoadSceneMode(NamedEnum):

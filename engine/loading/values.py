@@ -7,7 +7,7 @@ from functools import partial
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from engine.errors import UserError
+from engine.base.errors import UserError
 from engine.graphics.textures import RenderTexture
 from engine.loading.assets import Assets, is_texture_source
 from engine.loading.document import Node

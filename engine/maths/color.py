@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
-from engine.idioms import explain_frozen
+from engine.base.idioms import explain_frozen
 from engine.maths.vector import clamp01
 
 

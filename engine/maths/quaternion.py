@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, overload
 
-from engine.idioms import explain_frozen
+from engine.base.idioms import explain_frozen
 from engine.maths.vector import Triple, Vector3, as_vector, clamp01, vector_from
 
 NEGLIGIBLE = 1e-7

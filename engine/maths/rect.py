@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
-from engine.idioms import explain_frozen
+from engine.base.idioms import explain_frozen
 from engine.maths.vector import Vector2, clamp01
 
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from engine.idioms import explain_frozen
+from engine.base.idioms import explain_frozen
 
 Triple = Iterable[float]
 """A Vector3, or any three numbers."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from time import sleep
 from typing import TYPE_CHECKING
 
+from engine.base.pictures import Pixels
 from engine.media.sources import needing_pyav
-from engine.pictures import Pixels
 
 if TYPE_CHECKING:
     from av.container import InputContainer

@@ -6,10 +6,10 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from time import monotonic
 
-from engine.errors import UserError, suggest
+from engine.base.errors import UserError, suggest
+from engine.base.pictures import Pixels
 from engine.media import camera_devices, sources
 from engine.media.camera_devices import Request, WebCamDevice
-from engine.pictures import Pixels
 
 STAND_IN_ADVICE = "A video can stand in for the camera: run the scene with --webcam FILE."
 LONGEST_SILENCE = 30.0

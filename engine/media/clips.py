@@ -11,9 +11,9 @@ from weakref import WeakSet
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.errors import UserError
-from engine.pictures import Pixels, fit_picture, read_picture
-from engine.watched import note_file
+from engine.base.errors import UserError
+from engine.base.pictures import Pixels, fit_picture, read_picture
+from engine.base.watched import note_file
 
 PICTURE_SUFFIXES = {".avif", ".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tga", ".tif", ".tiff", ".webp"}
 FOLDER_RATE = 30.0

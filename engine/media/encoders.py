@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from engine.pictures import Pixels
+from engine.base.pictures import Pixels
 
 SHORTEST_GIF_DELAY, LONGEST_GIF_DELAY = 2, 65535
 """In hundredths of a second. Browsers show a frame with a shorter delay for a tenth of a second."""

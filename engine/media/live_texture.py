@@ -6,13 +6,13 @@ from numbers import Real
 
 import numpy as np
 
-from engine import run_state
-from engine.errors import DisposedError, UserError
+from engine.base.errors import DisposedError, UserError
+from engine.base.pictures import Pixels
+from engine.frame import run_state
+from engine.frame.services import Time
 from engine.graphics.surface import Surface
 from engine.graphics.textures import Texture, TextureFormat
 from engine.media import sources
-from engine.pictures import Pixels
-from engine.services import Time
 
 LOWEST_RATE = 0.001
 
@@ -94,7 +94,7 @@ class LiveTexture(Texture):
         if pixels is not None:
             self._pixels, self._is_uploaded, self._did_update = pixels, False, True
             if (size := (pixels.shape[1], pixels.shape[0])) != self._size:
-                self._size, self._made_surface = size, None
+                self._size, self.made_surface = size, None
 
     def _begin_frame(self) -> None:
         # What Play fetched in Awake is still news to the first Update.
@@ -109,9 +109,9 @@ class LiveTexture(Texture):
         self._halt()
         self._was_used = self._did_update = False
 
-    def _surface(self) -> Surface:
+    def gpu_surface(self) -> Surface:
         self._use()
-        surface = super()._surface()
+        surface = super().gpu_surface()
         if not self._is_uploaded:
             pixels = self._pixels
             if pixels is None:
@@ -123,7 +123,7 @@ class LiveTexture(Texture):
         return surface
 
     def _make_surface(self) -> Surface:
-        return Surface(*self._size, self._pixel_format)
+        return Surface(*self._size, self.pixel_format)
 
 
 def checked_switch(name: str, value: object) -> bool:

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from engine.errors import UserError, suggest
+from engine.base.errors import UserError, suggest
+from engine.base.watched import note_file
 from engine.graphics.textures import Texture, Texture2D
 from engine.media.live_texture import checked_amount, checked_switch
 from engine.media.video import VideoTexture
 from engine.media.webcam import WebCamTexture
-from engine.watched import note_file
 
 VIDEO_SUFFIXES = {
     *(".3gp", ".avi", ".flv", ".h264", ".m2ts", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4"),

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.errors import UserError
+from engine.base.errors import UserError
+from engine.base.pictures import Pixels
 from engine.media import sources
 from engine.media.clips import Clip, PictureFolder, even_starts
-from engine.pictures import Pixels
 
 ROUNDING = 1e-6
 """A frame is due this much early, so that a clock at the clip's own rate meets each frame once."""

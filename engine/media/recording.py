@@ -13,14 +13,14 @@ from typing import Self
 
 import numpy as np
 
-from engine.errors import UserError
+from engine.base.errors import UserError
+from engine.base.pictures import Pixels, fit_picture
+from engine.base.replacing import replace_file
+from engine.frame.services import Debug
 from engine.media.clips import is_loaded
 from engine.media.encoders import Encoder, GifEncoder, Mp4Encoder, PngEncoder
 from engine.media.live_texture import LOWEST_RATE, checked_amount
 from engine.media.sources import needing_pyav
-from engine.pictures import Pixels, fit_picture
-from engine.replacing import replace_file
-from engine.services import Debug
 
 FileEncoder = type[Mp4Encoder] | type[GifEncoder]
 FILE_ENCODERS: dict[str, FileEncoder] = {".mp4": Mp4Encoder, ".gif": GifEncoder}

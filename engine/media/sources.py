@@ -7,8 +7,8 @@ from time import perf_counter
 from typing import Protocol
 from weakref import WeakKeyDictionary
 
-from engine import run_state
-from engine.errors import UserError
+from engine.base.errors import UserError
+from engine.frame import run_state
 
 THREAD_NAME = "media source"
 LONGEST_CLOSING = 2.0

@@ -3,9 +3,9 @@
 import weakref
 from pathlib import Path
 
+from engine.base.pictures import Pixels
 from engine.media.live_texture import LOWEST_RATE, LiveTexture, checked_amount, checked_switch
 from engine.media.playback import Playback, load_clip
-from engine.pictures import Pixels
 
 
 class VideoTexture(LiveTexture):

@@ -12,11 +12,11 @@ from av.container import InputContainer
 from av.video.reformatter import Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
-from engine.errors import UserError
+from engine.base.errors import UserError
+from engine.base.pictures import Pixels, fit_picture, refuse_lfs_pointer
+from engine.base.watched import note_file
+from engine.frame.services import Debug
 from engine.media.clips import FOLDER_RATE, Clip, Decoder, even_starts
-from engine.pictures import Pixels, fit_picture, refuse_lfs_pointer
-from engine.services import Debug
-from engine.watched import note_file
 
 ACCURATE = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 STAMP_ROUNDING = 0.00101  # Matroska and FLV keep whole milliseconds.

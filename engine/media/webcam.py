@@ -3,14 +3,14 @@
 import weakref
 from pathlib import Path
 
-from engine.errors import UserError
+from engine.base.errors import UserError
+from engine.base.pictures import Pixels
 from engine.media import camera_devices
 from engine.media.camera_devices import Request, WebCamDevice
 from engine.media.capture import Feed
 from engine.media.clips import Clip
 from engine.media.live_texture import LiveTexture, checked_amount
 from engine.media.playback import Playback, load_clip
-from engine.pictures import Pixels
 
 USUAL_SIZE = 640, 480
 

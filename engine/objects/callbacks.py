@@ -15,7 +15,7 @@ from inspect import (
     unwrap,
 )
 
-from engine.errors import UserError
+from engine.base.errors import UserError
 from engine.objects.component import Component
 from engine.objects.fields import once_per_class
 

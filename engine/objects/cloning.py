@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from engine.base.idioms import Disposable
 from engine.graphics.textures import Texture
-from engine.idioms import Disposable
 from engine.objects.component import Component, MonoBehaviour
 from engine.objects.coroutines import Coroutine
 from engine.objects.destruction import destroy_objects

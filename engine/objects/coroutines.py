@@ -6,11 +6,11 @@ from collections.abc import Generator, Iterator
 from inspect import isroutine
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from engine import run_state
-from engine.awaitable import Awaitable, running_loop
-from engine.errors import UserError
-from engine.jobs import JobHandle
-from engine.run_state import Call, FrameLoop
+from engine.base.errors import UserError
+from engine.frame import run_state
+from engine.frame.awaitable import Awaitable, running_loop
+from engine.frame.jobs import JobHandle
+from engine.frame.run_state import Call, FrameLoop
 
 if TYPE_CHECKING:
     from engine.objects.lifecycle import Lifecycle
@@ -122,7 +122,7 @@ class Coroutine:
 
     def _wait_for(self, awaited: object) -> None:
         if isinstance(awaited, Awaitable):
-            awaited._then(self._resume)
+            awaited.on_arrival(self._resume)
         elif awaited is self:
             raise UserError("A coroutine cannot wait for its own end.")
         elif isinstance(awaited, Coroutine):

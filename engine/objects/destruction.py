@@ -3,7 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from engine.errors import UserError
+from engine.base.errors import UserError
 from engine.objects.hierarchy import detach
 
 if TYPE_CHECKING:

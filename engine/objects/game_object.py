@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from engine.errors import suggest
+from engine.base.errors import suggest
+from engine.base.spelling import composed
 from engine.objects.callbacks import check_class
 from engine.objects.component import C, Component
 from engine.objects.destruction import destroy_component
 from engine.objects.fields import annotated_names, field_names
 from engine.objects.hierarchy import attach
 from engine.objects.lifecycle import Lifecycle
-from engine.objects.spelling import composed
 from engine.objects.transform import Transform
 from engine.objects.unity_object import Object
 from engine.objects.world import current_world
 
 if TYPE_CHECKING:
-    from engine.rendering.primitives import PrimitiveType
+    from engine.graphics.primitives import PrimitiveType
 
 MUTABLE_DEFAULTS = (list, dict, set, np.ndarray)
 

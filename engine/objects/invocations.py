@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from engine import run_state
-from engine.awaitable import ROUNDING, as_seconds
-from engine.errors import suggest
-from engine.run_state import Call
+from engine.base.errors import suggest
+from engine.frame import run_state
+from engine.frame.awaitable import ROUNDING, as_seconds
+from engine.frame.run_state import Call
 
 if TYPE_CHECKING:
     from engine.objects.lifecycle import Lifecycle

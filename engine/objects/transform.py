@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.idioms import NamedEnum
+from engine.base.idioms import NamedEnum
+from engine.base.spelling import composed
 from engine.maths.quaternion import Quaternion
 from engine.maths.vector import Triple, Vector3, as_vector, vector_from
 from engine.objects.component import Component
 from engine.objects.destruction import DestroyedError
 from engine.objects.hierarchy import attach, detach, index_of, move_to_index, siblings_of
 from engine.objects.roster import Rank
-from engine.objects.spelling import composed
 from engine.objects.unity_object import Object
 
 

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from engine.awaitable import as_seconds
-from engine.idioms import Disposable
+from engine.base.idioms import Disposable
+from engine.frame.awaitable import as_seconds
 from engine.objects.destruction import DestroyedError, destroy_component, destroy_objects
 from engine.objects.world import current_world
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from engine.awaitable import Awaitable, as_seconds
+from engine.frame.awaitable import Awaitable, as_seconds
+from engine.frame.services import Time
 from engine.objects.coroutines import Wait
-from engine.services import Time
 
 
 class WaitForSeconds(Wait):
@@ -24,7 +24,7 @@ class WaitForSecondsRealtime(Wait):
         self._seconds = as_seconds(time)
 
     def _steps(self) -> Iterator[object]:
-        yield Awaitable._after(self._seconds, lambda: Time.realtimeSinceStartup)
+        yield Awaitable.after_seconds(self._seconds, lambda: Time.realtimeSinceStartup)
 
 
 class WaitForEndOfFrame(Wait):

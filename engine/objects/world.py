@@ -7,9 +7,9 @@ from heapq import heappop, heappush
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from engine import run_state
-from engine.awaitable import ROUNDING
-from engine.failures import Failures
+from engine.base.failures import Failures
+from engine.frame import run_state
+from engine.frame.awaitable import ROUNDING
 from engine.objects.destruction import destroy_objects, say_goodbye
 from engine.objects.hierarchy import attach, serials
 from engine.objects.roster import Rank, Roster

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.graphics.instances import BufferInstances
-from engine.graphics.meshes import Batch, Look, Rows
+from engine.graphics.mesh_drawing import Batch, Look, Rows
 from engine.maths.vector import Vector3
 from engine.objects.transform import Transform
 from engine.objects.world import World

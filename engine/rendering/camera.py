@@ -7,10 +7,11 @@ from typing import Annotated, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.errors import UserError
+from engine.base.errors import UserError
+from engine.base.idioms import NamedEnum
+from engine.base.statics import static_property
 from engine.graphics.screen import target_or_screen
 from engine.graphics.textures import RenderTexture, Texture
-from engine.idioms import NamedEnum
 from engine.maths.color import Color
 from engine.maths.quaternion import Quaternion
 from engine.maths.rect import Rect
@@ -18,7 +19,6 @@ from engine.maths.vector import Vector3, as_vector, clamp01
 from engine.objects.fields import Range
 from engine.objects.world import World, current_world
 from engine.rendering.settings import Positive, Settings
-from engine.statics import static_property
 
 ClipDistance = Annotated[float, Range(1e-6, 1e9)]
 

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from engine.graphics.device import device
+from engine.graphics.primitives import PrimitiveType
 from engine.graphics.textures import Texture, Texture2D
 from engine.gui.fonts import text_picture
 from engine.gui.gui import TextAnchor
 from engine.maths.color import Color
 from engine.maths.rect import Rect
-from engine.rendering.primitives import PrimitiveType
 from engine.rendering.settings import Positive, Settings
 
 FLAT_QUAD = replace(PrimitiveType.Quad._parts[0], two_sided=True)
@@ -43,7 +43,7 @@ class SpriteRenderer(Flat):
     def _picture(self) -> tuple[Texture | None, Rect]:
         width = height = 1.0
         if self.texture:
-            surface = self.texture._surface()  # A webcam knows its size only once it is open.
+            surface = self.texture.gpu_surface()  # A webcam knows its size only once it is open.
             width, height = surface.width / self.pixelsPerUnit, surface.height / self.pixelsPerUnit
         width, height = -width if self.flipX else width, -height if self.flipY else height
         return self.texture, Rect(-width / 2, -height / 2, width, height)

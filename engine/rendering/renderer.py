@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from weakref import WeakKeyDictionary
 
-from engine.errors import GraphicsError
+from engine.base.errors import GraphicsError
+from engine.frame.services import Debug
 from engine.graphics import instances
 from engine.graphics.blit import blit
 from engine.graphics.commands import Graphics
@@ -18,7 +19,6 @@ from engine.objects.lifecycle import Lifecycle
 from engine.objects.world import World
 from engine.rendering.camera import Camera, CameraClearFlags, enabled_cameras
 from engine.rendering.view import draw_view
-from engine.services import Debug
 
 DEPTH_BITS = 24
 
@@ -33,10 +33,10 @@ class Renderer:
 
     def resize(self, width: int, height: int) -> None:
         """`screen` stays the same object, so scripts and command buffers that hold it follow."""
-        earlier = self.screen._made_surface
+        earlier = self.screen.made_surface
         self.screen._resize(width, height)
         if earlier and not was_last_drawn_by_gui(earlier):  # A script may have drawn its picture only once.
-            blit(earlier, self.screen._surface(), self.screen.filterMode)
+            blit(earlier, self.screen.gpu_surface(), self.screen.filterMode)
 
     def require_driver(self, world: World) -> None:
         """Says that a camera has no driver before a script's worker falls back to a CPU that could not help."""
@@ -49,7 +49,7 @@ class Renderer:
         cameras = sorted(world.running(Camera), key=lambda camera: camera.depth)
         first_on_screen = next((camera for camera in cameras if camera.targetTexture is None), None)
         if first_on_screen and not self._fills_screen(first_on_screen):
-            self.screen._surface().clear(tuple(Color.black))  # Or the rest would show earlier frames.
+            self.screen.gpu_surface().clear(tuple(Color.black))  # Or the rest would show earlier frames.
         shares_depth = any(camera.clearFlags is CameraClearFlags.Nothing for camera in cameras)
         for camera in cameras:
             if camera.isActiveAndEnabled:  # An earlier camera's effect may have turned it off.
@@ -75,26 +75,26 @@ class Renderer:
         stages = [self._scratch.get(camera, size, target.format, index % 2) for index in range(len(effects) + 1)]
         if self._fills_screen(camera):
             stages[-1] = target
-        view = stages[0]._surface()
+        view = stages[0].gpu_surface()
         if stages[0] is not target and camera.clearFlags is not CameraClearFlags.SolidColor:
             view.clear_depth()
-            view.paste(target._surface(), -x, -y, depth=shares_depth)
+            view.paste(target.gpu_surface(), -x, -y, depth=shares_depth)
         _reporting(world, camera, partial(draw_view, world, camera, queued, view))
         if stages[0] is not target and shares_depth:
-            target._surface().paste(view, x, y, color=False, depth=True)
+            target.gpu_surface().paste(view, x, y, color=False, depth=True)
         for effect, source, destination in zip(effects, stages, stages[1:], strict=False):
             if not (effect.running and self._apply(effect, source, destination)):
                 Graphics.Blit(source, destination)
         if stages[-1] is not target:
-            target._surface().paste(stages[-1]._surface(), x, y)
+            target.gpu_surface().paste(stages[-1].gpu_surface(), x, y)
 
     def _apply(self, effect: Lifecycle, source: RenderTexture, destination: RenderTexture) -> bool:
         """Whether the effect filled `destination`."""
-        surface = destination._surface()
+        surface = destination.gpu_surface()
         writes = surface.writes
         if not effect.call("OnRenderImage", source, destination):
             return False
-        if surface.writes != writes or destination._surface() is not surface:
+        if surface.writes != writes or destination.gpu_surface() is not surface:
             return True
         if (name := type(effect.component).__name__) not in self._idle_effects:
             self._idle_effects.add(name)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from engine.graphics.blit import blit
 from engine.graphics.instances import BufferInstances
+from engine.graphics.mesh_drawing import Shading, draw_batches
 from engine.graphics.mesh_shaders import MOST_LAMPS
-from engine.graphics.meshes import Shading, draw_batches
 from engine.graphics.surface import Surface
 from engine.maths.vector import Vector3
 from engine.objects.world import World
@@ -26,7 +26,7 @@ def draw_view(world: World, camera: Camera, queued: Sequence[BufferInstances], t
     elif camera.clearFlags is CameraClearFlags.Depth:
         target.clear_depth()
     if texture := camera.backgroundTexture:
-        picture = texture._surface()
+        picture = texture.gpu_surface()
         blit(picture, target, texture.filterMode, _fitted(picture, target, camera.backgroundFit))
     if batches := gather_batches(world, queued, camera.transform.forward):
         draw_batches(target, _shading(world, camera), batches)

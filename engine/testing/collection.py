@@ -6,13 +6,13 @@ from typing import Any
 
 import pytest
 
-from engine.errors import UserError
+from engine.base.errors import UserError
+from engine.graphics.seam import BACKENDS
 from engine.loading.document import SceneError
 from engine.loading.scene_file import SceneFile
 from engine.loading.scene_tests import SceneTest
 from engine.testing.errors import SceneFailure
 from engine.testing.expectations import play
-from engine.testing.plugin import BACKENDS
 from engine.testing.stage import Stage
 
 __tracebackhide__ = True

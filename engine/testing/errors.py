@@ -1,7 +1,7 @@
 """How a scene test fails."""
 
-from engine.errors import UserError
-from engine.failures import traceback_to_show
+from engine.base.errors import UserError
+from engine.base.failures import traceback_to_show
 
 __tracebackhide__ = True
 

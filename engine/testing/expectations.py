@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.errors import UserError, suggest
+from engine.base.errors import UserError, suggest
 from engine.input.keys import KeyCode
 from engine.loading.document import Node
 from engine.loading.paths import read_path

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 from numpy.typing import NDArray
 
-from engine.errors import UserError
-from engine.pictures import Pixels, read_picture
-from engine.screenshots import save_screenshot
+from engine.app.screenshots import save_screenshot
+from engine.base.errors import UserError
+from engine.base.pictures import Pixels, read_picture
 from engine.testing.errors import SceneFailure
 from engine.testing.plugin import UPDATE_FLAG
 

@@ -6,15 +6,15 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from engine.failures import SCRIPT_PACKAGES
+from engine.base.failures import SCRIPT_PACKAGES
+from engine.frame.services import Time
+from engine.graphics import seam
 from engine.input.devices import reset_input
 from engine.loading.importing import forget_scripts
 from engine.media.webcam import use_stand_in
-from engine.services import Time
 
 
 @contextmanager
@@ -55,17 +55,11 @@ def isolated_scene(webcam: Path | None) -> Iterator[None]:
 @contextmanager
 def _restoring_operators(keeps: Callable[[str], bool]) -> Iterator[None]:
     """`keeps` is asked of the module of each operator that was registered meanwhile."""
-    before = dict(_custom_operators())
+    before = dict(seam.custom_operators)
     try:
         yield
     finally:
-        operators = _custom_operators()
+        operators = seam.custom_operators
         kept = {key: each for key, each in operators.items() if keeps(getattr(each.function, "__module__", None) or "")}
         operators.clear()
         operators.update(before | kept)
-
-
-def _custom_operators() -> dict[object, Any]:
-    """The engine never imports sentis, and until something else has there are none."""
-    registry = sys.modules.get("sentis.ops.registry")
-    return registry.USER_OPERATORS if registry else {}

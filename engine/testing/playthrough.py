@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
-from engine import run_state
-from engine.failures import traceback_to_show
+from engine.app.player import Player, Settings
+from engine.base.failures import traceback_to_show
+from engine.frame import run_state
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
 from engine.testing.errors import SceneFailure, hiding_our_frames
 from engine.testing.isolation import isolated_scene
 

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from engine.graphics.seam import BACKENDS
+
 if TYPE_CHECKING:
     from engine.testing.scene import Scene
     from engine.testing.stage import Stage
 
-BACKENDS = ("CPU", "GPUCompute", "GPUPixel")
 UPDATE_FLAG = "--update-scene-goldens"
 SCENE_TEST_KEYS = (rb"objects", rb"(?i:tests?)")  # A near miss is collected, so as to be refused by name.
 

@@ -12,19 +12,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.errors import GraphicsError, suggest
+from engine.app.player import Settings
+from engine.base.errors import GraphicsError, suggest
+from engine.base.stock import stock_scenes, templates
 from engine.graphics.device import device
+from engine.graphics.seam import BACKENDS
 from engine.loading.overrides import Override
 from engine.loading.scene_file import WINDOW_SIDE, SceneFile
 from engine.loading.scene_tests import FRAME_RATES, SEEDS
 from engine.maths.quaternion import Quaternion
-from engine.player import Settings
-from engine.stock import stock_scenes, templates
 from engine.testing.arguments import check_number
 from engine.testing.errors import SceneFailure, hiding_our_frames
 from engine.testing.goldens import Goldens
 from engine.testing.playthrough import Playthrough
-from engine.testing.plugin import BACKENDS
 from engine.testing.scene import Scene
 
 INLINE_YAML = re.compile(r"\n|\bobjects\W? *:")

@@ -1,7 +1,7 @@
 """Which backend a worker really gets."""
 
-from engine import run_state
-from engine.errors import GraphicsError
+from engine.base.errors import GraphicsError
+from engine.frame import run_state
 from engine.graphics.device import device
 from sentis.backends.cpu import CPUBackend
 from sentis.backends.gpu.backend import GPUBackend

@@ -6,8 +6,8 @@ import warnings
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from engine.errors import UserError
-from engine.pipes import CLOSED_PIPE, discard_output, is_closed_pipe
+from engine.base.errors import UserError
+from engine.base.pipes import CLOSED_PIPE, discard_output, is_closed_pipe
 from sentis.cli import comparing, doctor, inspecting, profiling, quantizing
 from sentis.cli.printing import complain
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.errors import UserError, suggest
-from engine.pictures import read_picture
+from engine.base.errors import UserError, suggest
+from engine.base.pictures import read_picture
 from sentis.cli.flags import at_least
 from sentis.enums import DataType
 from sentis.ir.dtypes import Array

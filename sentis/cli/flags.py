@@ -7,7 +7,7 @@ from enum import Enum
 from pathlib import Path
 from typing import TypeVar
 
-from engine.errors import UserError, suggest
+from engine.base.errors import UserError, suggest
 from sentis.enums import BackendType
 from sentis.model.model import Model
 from sentis.worker.worker import Worker

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 
-from engine.pipes import writable
+from engine.base.pipes import writable
 from sentis.errors import escaped, lines_of
 
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from engine.errors import UserError
+from engine.base.errors import UserError
 from sentis.cli.flags import add_model_argument, member_of
 from sentis.cli.printing import byte_size, say
 from sentis.model.onnx_file import read_model

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 import numpy as np
 from onnx import helper
 
-from engine.errors import suggest
+from engine.base.errors import suggest
 from sentis.enums import DataType
 from sentis.errors import InputError
 from sentis.functional.sources import Source, Step, constant_source, standard_results

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from engine.errors import suggest
+from engine.base.errors import suggest
 from sentis.enums import DataType
 from sentis.errors import InputError
 from sentis.functional.assembly import assemble

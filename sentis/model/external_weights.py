@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from onnx import FunctionProto, GraphProto, ModelProto, TensorProto
 from onnx.external_data_helper import ExternalDataInfo, uses_external_data
 
-from engine.watched import note_file
+from engine.base.watched import note_file
 from sentis.errors import ModelError
 from sentis.model.file_kinds import stand_in_for_a_download
 from sentis.model.onnx_values import stored_bits

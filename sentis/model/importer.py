@@ -8,7 +8,7 @@ from typing import Any
 import onnx
 from onnx import AttributeProto, FunctionProto, NodeProto, defs, helper
 
-from engine.errors import suggest
+from engine.base.errors import suggest
 from sentis.errors import ModelError, escaped
 from sentis.ir import Value
 from sentis.model.file_kinds import DAMAGED

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
-from engine.errors import suggest
+from engine.base.errors import suggest
 from sentis.errors import InputError
 from sentis.model.metadata import (
     AssetImportContext,

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
-from engine.errors import suggest
+from engine.base.errors import suggest
 from sentis.enums import DataType
 from sentis.errors import InputError, ModelError, escaped
 from sentis.ir.dtypes import DType

@@ -9,8 +9,8 @@ from typing import BinaryIO
 import onnx
 from google.protobuf.message import DecodeError
 
-from engine.errors import suggest
-from engine.watched import note_file
+from engine.base.errors import suggest
+from engine.base.watched import note_file
 from sentis.callers import warn
 from sentis.errors import ModelError
 from sentis.model import file_kinds

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, helper
 
-from engine.idioms import NamedEnum
+from engine.base.idioms import NamedEnum
 from sentis.errors import InputError, ModelError
 from sentis.ir.dtypes import FLOAT, Array, DType, is_float
 from sentis.model import protos

@@ -11,8 +11,8 @@ from typing import BinaryIO
 from google.protobuf.message import EncodeError
 from onnx import GraphProto, ModelProto, TypeProto, helper, numpy_helper
 
-from engine.replacing import replace_file
-from engine.watched import note_own_write
+from engine.base.replacing import replace_file
+from engine.base.watched import note_own_write
 from sentis.errors import InputError, ModelError
 from sentis.model import protos
 from sentis.model.importer import DEFAULT_DOMAINS

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.errors import suggest
+from engine.base.errors import suggest
 from sentis import ir
 from sentis.ir import Value
 from sentis.ir.dtypes import FLOAT, INT32

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal, TypeAlias
 
-from engine.errors import suggest
+from engine.base.errors import suggest
 from sentis import ir
 from sentis.ir import Value
 from sentis.ops.control import recur

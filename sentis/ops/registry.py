@@ -14,7 +14,8 @@ from functools import cached_property
 from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from engine.errors import suggest
+from engine.base.errors import suggest
+from engine.graphics import seam
 from sentis.ops.graph import Closure, Graph
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -109,7 +110,7 @@ def _whole(value: object) -> object:
 
 COUNT = "output_count"
 OPERATORS: dict[str, list[Operator]] = {}
-USER_OPERATORS: dict[tuple[str, str], UserOperator] = {}
+USER_OPERATORS: dict[tuple[str, str], UserOperator] = seam.custom_operators
 """By domain and name. The standard domain is the empty one."""
 
 

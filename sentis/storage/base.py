@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from engine.awaitable import Awaitable, deliver_due
-from engine.errors import DisposedError
+from engine.base.errors import DisposedError
+from engine.frame.awaitable import Awaitable, deliver_due
 from engine.graphics.device import device
 from sentis.errors import InputError
 from sentis.ir.dtypes import FLOAT, Array, DType, Shape, word_type
@@ -63,7 +63,9 @@ class TensorData(Owned, ITensorData):
         """Download without the wait. It gives the numbers as of this call, whatever becomes of the storage."""
         wanted, readback = self._checked_download(dstCount, dtype), self._snapshot()
         shape = self._shape
-        return Awaitable._when(readback.is_done, readback.wait, lambda: readback.read(shape, wanted).ravel()[:dstCount])
+        return Awaitable.when_done(
+            readback.is_done, readback.wait, lambda: readback.read(shape, wanted).ravel()[:dstCount]
+        )
 
     def ReadbackRequest(self) -> None:
         """Starts to fetch the numbers, and does not wait. Downloads use them until the storage is written again."""

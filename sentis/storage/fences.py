@@ -1,6 +1,6 @@
 """The order of jobs on one piece of host memory."""
 
-from engine.jobs import JobHandle
+from engine.frame.jobs import JobHandle
 
 DONE = JobHandle()
 
@@ -17,8 +17,8 @@ class Fences:
 
     def wait(self) -> None:
         """Waits for every job, and raises an exception that nobody has heard of yet."""
-        self.users._wait()
-        if self.users._failure and not self.users._failure.heard:
+        self.users.job_task.wait()
+        if self.users.job_task.failure and not self.users.job_task.failure.heard:
             self.users.Complete()
 
     def before_writing(self) -> None:
@@ -27,4 +27,8 @@ class Fences:
 
     def reuse(self) -> JobHandle:
         """What the next writer must wait for. A failure that was reported does not hold it back."""
-        return DONE if self.users._done and self.users._failure and self.users._failure.heard else self.users
+        return (
+            DONE
+            if self.users.job_task.done and self.users.job_task.failure and self.users.job_task.failure.heard
+            else self.users
+        )

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 
-from engine.awaitable import Awaitable, call_when, deliver_due
-from engine.errors import DisposedError
-from engine.idioms import Disposable
+from engine.base.errors import DisposedError
+from engine.base.idioms import Disposable
+from engine.frame.awaitable import Awaitable, call_when, deliver_due
 from sentis.enums import BackendType
 from sentis.errors import InputError
 from sentis.ir.dtypes import Array
@@ -99,7 +99,7 @@ class StorageHolder(Owned, Disposable):
     def ReadbackRequestAsync(self) -> Awaitable[bool]:
         """ReadbackRequest, to await. It gives whether the numbers arrived."""
         readback = self._request()
-        return Awaitable._when(readback.is_done, readback.wait, readback.confirm)
+        return Awaitable.when_done(readback.is_done, readback.wait, readback.confirm)
 
     def IsReadbackRequestDone(self) -> bool:
         """Whether the requested numbers have arrived. Under a fixed clock this waits for them."""
@@ -129,7 +129,7 @@ class StorageHolder(Owned, Disposable):
             return True
 
         call_when(readback.is_done, readback.wait, move)  # As a Task does, it finishes though nobody awaits it.
-        return Awaitable._when(readback.is_done, readback.wait, lambda: readback.confirm() and move())
+        return Awaitable.when_done(readback.is_done, readback.wait, lambda: readback.confirm() and move())
 
     def MakeReadable(self) -> None:
         """The oldest name of CompleteOperationsAndDownload."""

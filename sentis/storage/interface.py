@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from engine.awaitable import Awaitable
-from engine.idioms import Disposable
+from engine.base.idioms import Disposable
+from engine.frame.awaitable import Awaitable
 from sentis.enums import BackendType
 from sentis.ir.dtypes import Array
 
@@ -39,7 +39,7 @@ class ITensorData(Disposable):
     def DownloadAsync(self, dstCount: int, dtype: DTypeLike = np.float32) -> Awaitable[Array]:
         """Download without the wait."""
         self.ReadbackRequest()
-        return Awaitable._when(
+        return Awaitable.when_done(
             self.IsReadbackRequestDone, self.CompleteAllPendingOperations, lambda: self.Download(dstCount, dtype)
         )
 

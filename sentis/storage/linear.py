@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from engine.frame.jobs import JobHandle
 from engine.graphics.buffers import Buffer, ComputeBuffer
-from engine.jobs import JobHandle
 from sentis.enums import BackendType
 from sentis.errors import InputError
 from sentis.ir.dtypes import DType, Shape
@@ -28,7 +28,7 @@ class CPUTensorData(TensorData):
     def __init__(self, count: int | NativeTensorArray, clearOnInit: bool = False) -> None:
         """Allocates `count` elements, or takes over a NativeTensorArray with no copy."""
         if isinstance(count, NativeTensorArray):
-            self._array, data = count, Data((count.Length,), count._word, HOST, count._live_memory())
+            self._array, data = count, Data((count.Length,), count._word, HOST, count.live_memory())
         else:
             data = flat_data(count, HOST)
         super().__init__(data, clearOnInit, is_typed=False)
@@ -85,7 +85,7 @@ class CPUTensorData(TensorData):
     def _data(self) -> Data:
         data = super()._data
         if self._array:
-            self._array._live_memory()
+            self._array.live_memory()
         return data
 
     @property
@@ -110,7 +110,7 @@ class CPUTensorData(TensorData):
 
     def _free(self) -> None:
         # A worker does not wait for the jobs that read its last output, so they keep the array.
-        if self._array and self._array._memory and self._array._memory.fences.users._done:
+        if self._array and self._array._memory and self._array._memory.fences.users.job_task.done:
             self._array.Dispose()
         self._array = None
         super()._free()
@@ -160,8 +160,8 @@ class _TensorBuffer(ComputeBuffer):
         self._lease = None
         super().Release()
 
-    def _recorded(self) -> Callable[[], Buffer]:
-        buffer = self._live_memory()
+    def for_recording(self) -> Callable[[], Buffer]:
+        buffer = self.live_memory()
         assert self._lease
         return self._lease.lend(buffer)
 

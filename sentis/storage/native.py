@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from engine.errors import DisposedError
-from engine.idioms import Disposable
+from engine.base.errors import DisposedError
+from engine.base.idioms import Disposable
 from sentis.errors import InputError
 from sentis.ir.dtypes import FLOAT, INT32, Array, DType, word_type
 from sentis.shapes import check_allocation
@@ -45,7 +45,7 @@ class NativeTensorArray(Disposable):
     @property
     def RawPtr(self) -> int:
         """The address of the first item, for ctypes and the like. It is valid until Dispose."""
-        return int(self._live_memory().words.ctypes.data)
+        return int(self.live_memory().words.ctypes.data)
 
     def AddressAt(self, index: int, dtype: DTypeLike | None = None) -> int:
         """The address of one item."""
@@ -64,7 +64,7 @@ class NativeTensorArray(Disposable):
     def GetNativeArrayHandle(self, dtype: DTypeLike | None = None) -> Array:
         """The memory itself as a flat NumPy array, not a copy."""
         wanted = self._word if dtype is None else np.dtype(dtype)
-        return self._live_memory().words.view(word_type(wanted) if dtype is float or dtype is int else wanted)
+        return self.live_memory().words.view(word_type(wanted) if dtype is float or dtype is int else wanted)
 
     def AsReadOnlySpan(self, dstCount: int, srcOffset: int = 0, dtype: DTypeLike | None = None) -> Array:
         """A part of the memory itself, which cannot be written through the result."""
@@ -121,7 +121,7 @@ class NativeTensorArray(Disposable):
         self._length = memory.words.size
         self._word: DType = memory.words.dtype
 
-    def _live_memory(self) -> HostMemory:
+    def live_memory(self) -> HostMemory:
         if self._memory is None:
             raise DisposedError(
                 "This NativeTensorArray was used after it, or the storage that it serves, was disposed."

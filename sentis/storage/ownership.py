@@ -4,7 +4,7 @@ import sys
 import threading
 from weakref import WeakMethod
 
-from engine import run_state
+from engine.frame import run_state
 from sentis.callers import called_by_script, user_line, warn
 from sentis.errors import TensorStateError
 

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from engine import run_state
+from engine.frame import run_state
+from engine.frame.jobs import JobHandle
 from engine.graphics.buffers import Buffer
 from engine.graphics.readback import Transfer
 from engine.graphics.surface import Surface
-from engine.jobs import JobHandle
 from sentis.ir.dtypes import Array, DType, Shape
 from sentis.storage.layout import HOST, Layout
 from sentis.storage.pool import Pool, rounded_bytes
@@ -79,16 +79,16 @@ class HostReadback(Readback):
     def __init__(self, words: Array, writes: int, writer: JobHandle) -> None:
         super().__init__(HOST, writes)
         self._copy, self._writer = np.empty_like(words), writer
-        writer._end_with(partial(np.copyto, self._copy, words))
+        writer.job_task.end_with(partial(np.copyto, self._copy, words))
 
     def is_done(self) -> bool:
-        return self._writer._done
+        return self._writer.job_task.done
 
     def wait(self) -> None:
-        self._writer._wait()
+        self._writer.job_task.wait()
 
     def succeeded(self) -> bool:
-        return self._writer._failure is None
+        return self._writer.job_task.failure is None
 
     def _words(self) -> Array:
         self._writer.Complete()

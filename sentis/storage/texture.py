@@ -129,7 +129,7 @@ class _TensorTexture(RenderTexture):
     def __init__(self, memory: TextureMemory, word: DType) -> None:
         super().__init__(memory.surface.width, memory.surface.height, format=texture_format(word))
         self._memory: TextureMemory | None = memory
-        self._made_surface = memory.surface
+        self.made_surface = memory.surface
 
     def Release(self) -> None:
         self.Dispose()
@@ -138,8 +138,8 @@ class _TensorTexture(RenderTexture):
         self._memory = None
         super().Dispose()
 
-    def _recorded(self) -> Callable[[], Surface]:
-        surface = self._surface()
+    def for_recording(self) -> Callable[[], Surface]:
+        surface = self.gpu_surface()
         assert self._memory
         return self._memory.lend(surface)
 

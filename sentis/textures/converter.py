@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.graphics import seam
 from engine.graphics.commands import CommandBuffer
 from engine.graphics.screen import target_or_screen
 from engine.graphics.textures import RenderTexture, RenderTextureFormat, Texture
@@ -68,14 +69,14 @@ class TextureConverter:
         return _new_texture(issue, *arguments, **options)
 
 
-CommandBuffer._converter = TextureConverter()
+seam.converter = TextureConverter()
 
 Issue = Callable[[Callable[[], None]], None]
 
 
 def _issuer(arguments: tuple[Any, ...]) -> tuple[Issue, tuple[Any, ...]]:
     if arguments and isinstance(arguments[0], CommandBuffer):
-        return arguments[0]._add, arguments[1:]
+        return arguments[0].add_call, arguments[1:]
     return lambda call: call(), arguments
 
 
@@ -100,7 +101,7 @@ def _fill_tensor(
 ) -> Tensor[float]:
     settings, cell = _given(transform)._settings, _float_cell(tensor)
     _check_fill(_checked(texture), cell.known_shape(), settings)
-    pixels = texture._recorded()
+    pixels = texture.for_recording()
     reserve_tensor(pixels(), _channels(texture), cell, settings)
 
     def fill() -> None:
@@ -153,7 +154,7 @@ def _render(
         raise InputError(f"A tensor can be drawn only into a RenderTexture, not into {target!r}.")
     if cell.shape is not None:
         _picture_sizes(cell.shape, settings)
-    destination = _checked(target)._recorded()
+    destination = _checked(target).for_recording()
 
     def draw() -> None:
         data = cell.values()
@@ -199,11 +200,11 @@ def _picture_sizes(shape: Shape, settings: Settings) -> Shape:
 
 
 def _channels(texture: Texture) -> int:
-    return texture._pixel_format.channels
+    return texture.pixel_format.channels
 
 
 def _checked(texture: Texture) -> Texture:
-    if not isinstance(texture, Texture) or texture._pixel_format.dtype is np.int32:
+    if not isinstance(texture, Texture) or texture.pixel_format.dtype is np.int32:
         raise InputError(f"TextureConverter takes a texture of colours, not {texture!r}.")
     return texture
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.idioms import NamedEnum
+from engine.base.idioms import NamedEnum
 from engine.maths.rect import Rect
 from sentis.ir.dtypes import Array
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from engine import run_state
+from engine.frame import run_state
 from engine.graphics.device import Limits, device
 from engine.graphics.surface import Surface
 from sentis.backends.copying import copy_of

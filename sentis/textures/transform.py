@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.idioms import NamedEnum
+from engine.base.idioms import NamedEnum
 from engine.maths.rect import Rect
 from engine.maths.vector import Vector2
 from sentis.errors import InputError

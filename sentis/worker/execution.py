@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from time import perf_counter
 
-from engine import run_state
+from engine.frame import run_state
 from sentis.backends.copying import copy_of
 from sentis.callers import caller_name
 from sentis.errors import TensorStateError

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from engine.errors import suggest
+from engine.base.errors import suggest
 from sentis.enums import DataType
 from sentis.errors import InputError, escaped
 from sentis.ir.dtypes import FLOAT, INT32, DType

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from engine.idioms import Steps
+from engine.base.idioms import Steps
 from sentis.backends import choice
 from sentis.enums import BackendType, DeviceType
 from sentis.model.model import Model

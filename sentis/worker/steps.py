@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from engine.idioms import Steps
+from engine.base.idioms import Steps
 from sentis.errors import TensorStateError
 
 

@@ -9,8 +9,8 @@ from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import DisposedError
-from engine.idioms import Disposable, Steps
+from engine.base.errors import DisposedError
+from engine.base.idioms import Disposable, Steps
 from sentis.backends import choice
 from sentis.enums import BackendType, DeviceType
 from sentis.errors import InputError, TensorStateError
@@ -139,13 +139,13 @@ class Worker(Disposable):
     def __repr__(self) -> str:
         return f"Worker({self._model!r}, {self.backendType})"
 
-    def _record(self, commands: CommandBuffer, *inputs: Feed) -> None:
+    def record_run(self, commands: CommandBuffer, *inputs: Feed) -> None:
         execution, cells, outputs = self._live(), self._inputs.cells(inputs), self._outputs.new_cells()
         execution.foresee(cells, outputs)
-        commands._add(partial(self._run, execution, cells, outputs))
+        commands.add_call(partial(self._run, execution, cells, outputs))
         self._outputs.publish(outputs)
 
-    def _record_in_steps(self, commands: CommandBuffer, *inputs: Feed, timeBudget: float | None = None) -> Steps:
+    def record_in_steps(self, commands: CommandBuffer, *inputs: Feed, timeBudget: float | None = None) -> Steps:
         budget = _checked_budget(timeBudget)
         execution, cells, outputs = self._live(), self._inputs.cells(inputs), self._outputs.new_cells()
         foreseen = idle_stretches(execution.foresee(cells, outputs))
@@ -156,15 +156,15 @@ class Worker(Disposable):
 
         def pauses() -> Iterator[None]:
             for step, _ in enumerate(pacer.pauses(foreseen)):
-                commands._add(partial(run.take, step))
+                commands.add_call(partial(run.take, step))
                 yield
-            commands._add(partial(run.take, count - 1))
+            commands.add_call(partial(run.take, count - 1))
 
         return self._steps(pacer, pauses(), outputs)
 
-    def _record_copy(self, commands: CommandBuffer, output: int | str, tensor: Tensor[Any] | None) -> Tensor[Any]:
+    def record_copy(self, commands: CommandBuffer, output: int | str, tensor: Tensor[Any] | None) -> Tensor[Any]:
         copy = Copy(self.PeekOutput(output)._live_cell(), tensor)
-        commands._add(copy.make)
+        commands.add_call(copy.make)
         return copy.tensor
 
     def _run(self, execution: Execution, inputs: Sequence[Cell], outputs: Sequence[Cell]) -> None:

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from engine import GameObject
+from engine.app.player import Player, Settings
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
 from sentis import DataType, FunctionalGraph, ModelWriter
 
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from engine import GameObject
-from engine.errors import UserError
+from engine.base.errors import UserError
 from sentis import DataType, Functional, FunctionalGraph, ModelWriter
 
 ANY_SIZE = (1, 3, -1, -1)

@@ -7,10 +7,10 @@ from textwrap import dedent
 
 import pytest
 
+from engine.app.player import Player, Settings
 from engine.cli import main
 from engine.loading.scene_file import SceneFile
 from engine.objects.world import begin_world
-from engine.player import Player, Settings
 
 RUN_SCENE = Path(__file__).parents[2] / "run_scene.py"
 

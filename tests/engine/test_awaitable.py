@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
-from engine import Awaitable, GameObject, MonoBehaviour, Time, run_state
-from engine.awaitable import call_when, deliver_due
+from engine import Awaitable, GameObject, MonoBehaviour, Time
+from engine.frame import run_state
+from engine.frame.awaitable import call_when, deliver_due
 
 
 class Work:
@@ -20,7 +21,7 @@ class Work:
         return self.results
 
     def awaitable(self):
-        return Awaitable._when(lambda: self.done, self.wait, self.result)
+        return Awaitable.when_done(lambda: self.done, self.wait, self.result)
 
     def call(self, callback):
         call_when(lambda: self.done, self.wait, callback)
@@ -68,7 +69,7 @@ def test_in_a_window_work_is_polled_and_holds_up_nothing_else(play):
 
 def test_an_exception_from_polling_reaches_the_awaiter():
     async def main():
-        await Awaitable._when(lambda: 1 / 0, print, print)
+        await Awaitable.when_done(lambda: 1 / 0, print, print)
 
     with pytest.raises(ZeroDivisionError):
         asyncio.run(main())

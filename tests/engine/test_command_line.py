@@ -39,7 +39,7 @@ def test_the_seed_decides_every_random_number(probe, run):
 
 
 def test_the_run_state_carries_the_flags(probe, run):
-    scene = probe("def Start(self): from engine import run_state; Debug.Log(run_state.current())")
+    scene = probe("def Start(self): from engine.frame import run_state; Debug.Log(run_state.current())")
     assert "forced_backend='GPUPixel', seed=3, fixed_clock=True" in run(scene, "--backend", "gpupixel", "--seed", 3)[1]
 
 

@@ -17,7 +17,7 @@ from engine import (
     Vector2,
     watched,
 )
-from engine.errors import DisposedError, GraphicsError, UserError
+from engine.base.errors import DisposedError, GraphicsError, UserError
 from engine.graphics import shader_source
 from engine.graphics.device import device
 from engine.graphics.gl import GL

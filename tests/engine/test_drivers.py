@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from engine.errors import GraphicsError
+from engine.base.errors import GraphicsError
 from engine.graphics import drivers, windowless
 from engine.graphics.device import Device, device
 from engine.graphics.gl import GL

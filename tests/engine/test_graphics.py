@@ -12,7 +12,7 @@ from engine import (
     Texture2D,
     TextureFormat,
 )
-from engine.errors import DisposedError, GraphicsError, UserError
+from engine.base.errors import DisposedError, GraphicsError, UserError
 from engine.graphics.device import device
 
 

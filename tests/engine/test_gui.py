@@ -5,7 +5,8 @@ import pytest
 from PIL import ImageFont
 
 from engine import GUI, Color, GameObject, Graphics, MonoBehaviour, Rect, RenderTexture, TextAnchor, Texture2D
-from engine.errors import UserError
+from engine.base.errors import UserError
+from engine.base.watched import stamps
 from engine.graphics.device import device
 from engine.graphics.shapes import ShapeDrawer
 from engine.gui import canvas
@@ -13,7 +14,6 @@ from engine.gui.fonts import text_picture
 from engine.gui.frame import drawing_on
 from engine.gui.gui import ScaleMode
 from engine.input import devices
-from engine.watched import stamps
 
 WIDTH, HEIGHT = 120, 80
 RED, GREEN, BLUE, BLACK = [255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [0, 0, 0, 255]

@@ -39,7 +39,7 @@ def test_a_tap_between_two_frames_is_seen_for_one(step):
 def test_losing_focus_releases_every_key(step):
     import pygame
 
-    from engine.input.window_events import pass_on
+    from engine.live.window_events import pass_on
 
     pass_on(pygame.Event(pygame.KEYDOWN, scancode=pygame.KSCAN_BACKSPACE), print)
     step()

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine import IJob, IJobParallelFor, JobHandle, run_state
+from engine import IJob, IJobParallelFor, JobHandle
+from engine.frame import run_state
 
 
 class Do(IJob):
@@ -74,7 +75,7 @@ def test_a_long_chain_runs_in_order_and_is_not_kept(gate):
     order = []
     job = Do(gate.wait)
     handle = job.Schedule()
-    first = [weakref.ref(job), weakref.ref(handle)]
+    first = [weakref.ref(job), weakref.ref(handle.job_task)]
     del job
     for index in range(3000):
         handle = Do(lambda index=index: order.append(index)).Schedule(handle)

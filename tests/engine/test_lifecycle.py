@@ -1,7 +1,7 @@
 import pytest
 
 from engine import Camera, GameObject, MonoBehaviour, Time
-from engine.errors import UserError
+from engine.base.errors import UserError
 
 LOGGER = """
 from engine import Debug, MonoBehaviour

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFont, ImageGrab
 
-from engine import watched
+from engine.base import watched
 from engine.live import watcher
 from sentis import DataType, FunctionalGraph, ModelLoader, ModelWriter, TensorShape
 

@@ -3,8 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine import Color, CommandBuffer, Graphics, Material, RenderTexture, RenderTextureFormat, Texture2D, watched
-from engine.errors import UserError
+from engine import Color, CommandBuffer, Graphics, Material, RenderTexture, RenderTextureFormat, Texture2D
+from engine.base import watched
+from engine.base.errors import UserError
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (3, 5, 4), np.uint8)
 MIRROR = "void main() { fragColor = texture(_MainTex, vec2(1.0 - uv.x, uv.y)); }"

@@ -8,8 +8,9 @@ from PIL import Image
 from trimesh.visual import TextureVisuals
 from trimesh.visual.material import PBRMaterial
 
-from engine import Atmosphere, Color, Light, Mesh, MeshRenderer, watched
-from engine.errors import UserError
+from engine import Atmosphere, Color, Light, Mesh, MeshRenderer
+from engine.base import watched
+from engine.base.errors import UserError
 from tests.engine.studio import BLACK, BLUE, CORNERS, GREEN, RED, WHITE, Studio
 
 # As the formats have it, this square faces +z, with its corners anticlockwise.

@@ -20,7 +20,7 @@ from engine import (
     Transform,
     Vector3,
 )
-from engine.errors import DisposedError
+from engine.base.errors import DisposedError
 from engine.objects import roster
 from engine.objects.destruction import DestroyedError
 

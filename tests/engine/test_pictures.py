@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine.errors import UserError
-from engine.pictures import read_picture
+from engine.base.errors import UserError
+from engine.base.pictures import read_picture
 
 RGB = np.random.default_rng(0).integers(0, 256, (3, 5, 3), np.uint8)
 GREY, ALPHA = RGB[..., 0], RGB[..., 1]

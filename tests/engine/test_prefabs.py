@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from engine import Color, GameObject, Instantiate, Light, MeshRenderer, Prefab, Texture2D, Vector3, watched
-from engine.errors import UserError
+from engine import Color, GameObject, Instantiate, Light, MeshRenderer, Prefab, Texture2D, Vector3
+from engine.base import watched
+from engine.base.errors import UserError
 from engine.loading.scene_file import SceneFile
 
 CREW = """

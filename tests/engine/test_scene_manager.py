@@ -1,9 +1,9 @@
 import pytest
 
 from engine import DontDestroyOnLoad, GameObject, SceneManager
+from engine.app.player import Player, Settings
 from engine.loading.scene_file import SceneFile
 from engine.loading.scene_manager import LoadSceneMode
-from engine.player import Player, Settings
 
 LOGGER = """
 from engine import MonoBehaviour

@@ -10,10 +10,10 @@ from random import Random
 import pytest
 from PIL import Image
 
-from engine.errors import UserError
+from engine.app.player import Player, Settings
+from engine.base.errors import UserError
+from engine.base.stock import STOCK_BEHAVIOURS, stock_scenes
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
-from engine.stock import STOCK_BEHAVIOURS, stock_scenes
 from tests.engine.mutants import mutate
 
 TIMES = int(os.environ.get("SCENE_MUTANTS", "1"))

@@ -5,10 +5,10 @@ import weakref
 import pytest
 
 from engine import GameObject
-from engine.failures import SCRIPT_PACKAGES
+from engine.app.player import Player, Settings
+from engine.base.failures import SCRIPT_PACKAGES
 from engine.loading.importing import forget_scripts
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
 
 SCENE = "objects: [{name: Thing, components: [Spin]}]"
 

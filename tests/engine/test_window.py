@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageGrab
 
-from engine.errors import GraphicsError
+from engine.base.errors import GraphicsError
 from engine.graphics.device import device
-from engine.graphics.window import Window, letterbox, picture_pixel
+from engine.live.window import Window, letterbox, picture_pixel
 
 RUN_SCENE = Path(__file__).parents[2] / "run_scene.py"
 

@@ -5,8 +5,8 @@ import onnxruntime
 import pytest
 
 from engine import GameObject, Graphics, MonoBehaviour, RenderTexture
+from engine.app.player import Player, Settings
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
 
 
 class Witness(MonoBehaviour):

@@ -3,8 +3,8 @@ import onnxruntime
 import pytest
 
 from engine import Destroy, GameObject, Quaternion, Vector3
+from engine.app.player import Player, Settings
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
 from sentis import FunctionalGraph, ModelWriter, Worker
 
 RECORDER = """

@@ -8,8 +8,8 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 from PIL import Image
 
+from engine.base.stock import DEFAULT_SCENE, stock_scenes
 from engine.cli import main
-from engine.stock import DEFAULT_SCENE, stock_scenes
 
 SCENE = stock_scenes()[DEFAULT_SCENE]
 SMALL_RUN = ["--headless", "--size", "160x90", "--fps", "1"]
@@ -52,7 +52,7 @@ def test_the_wheel_alone_shows_it(tmp_path, pytestconfig):
         archive.extractall(installed)
     assert {path.name for path in installed.iterdir() if path.suffix != ".dist-info"} == {"engine", "sentis"}
 
-    code = "from engine import cli, stock; print(stock.STOCK_BEHAVIOURS); raise SystemExit(cli.main())"
+    code = "from engine import cli; from engine.base import stock; print(stock.STOCK_BEHAVIOURS); exit(cli.main())"
     command = [sys.executable, "-c", code, *SMALL_RUN, "--frames", "1", "--screenshot", "wheel.png"]
     behaviours = subprocess.check_output(
         command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(installed)}, text=True

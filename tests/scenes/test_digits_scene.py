@@ -5,10 +5,10 @@ import pytest
 
 from behaviours.gallery.handwriting import to_picture
 from engine import GameObject
+from engine.app.player import Player, Settings
+from engine.base.stock import stock_scenes
 from engine.input import devices
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
-from engine.stock import stock_scenes
 
 SEVEN = [[(90, 80), (220, 80), (140, 250)]]
 SMALL_FOUR = [[(70, 50), (55, 90), (105, 88)], [(92, 55), (90, 125)]]

@@ -4,10 +4,10 @@ import pytest
 
 from behaviours.gallery.hills import smooth_hill
 from engine import GameObject, Time
+from engine.app.player import Player, Settings
+from engine.base.stock import stock_scenes
 from engine.input import devices
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
-from engine.stock import stock_scenes
 
 SCENE = stock_scenes()["erosion"]
 

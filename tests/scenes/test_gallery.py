@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from engine.app.player import Player, Settings
+from engine.base.stock import stock_scenes
 from engine.graphics.device import device
 from engine.input import devices
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
-from engine.stock import stock_scenes
 
 NEEDS_COMPUTE_SHADERS = {"jobs_and_shaders"}
 TIMING_MATTERS = {"agents", "erosion", "jobs_and_shaders"}

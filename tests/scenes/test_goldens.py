@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine.stock import stock_scenes, templates
+from engine.base.stock import stock_scenes, templates
 from sentis import DataType, FunctionalGraph, ModelWriter
 
 SIZE = (160, 90)

@@ -9,9 +9,9 @@ import onnx
 import pytest
 
 from benchmarks import long_runs
-from engine.failures import SCRIPT_PACKAGES
+from engine.app.player import Settings
+from engine.base.failures import SCRIPT_PACKAGES
 from engine.graphics.programs import FULL_SCREEN_VERTICES, Program
-from engine.player import Settings
 from sentis import BackendType
 
 ROUNDS = 5

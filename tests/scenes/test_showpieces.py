@@ -5,10 +5,10 @@ import onnxruntime
 import pytest
 
 from engine import GameObject, Time
+from engine.app.player import Player, Settings
+from engine.base.stock import stock_scenes
 from engine.input import devices
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
-from engine.stock import stock_scenes
 from sentis import Worker
 
 MODELS = stock_scenes()["agents"].parent / "models"

@@ -3,10 +3,10 @@ import onnxruntime
 import pytest
 
 from engine import GameObject
+from engine.app.player import Player, Settings
+from engine.base.stock import stock_scenes
 from engine.input import devices
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
-from engine.stock import stock_scenes
 
 SCENE = stock_scenes()["upscaler"]
 WIDTH, HEIGHT = 640, 360

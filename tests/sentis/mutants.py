@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from onnx import AttributeProto, helper, numpy_helper
 
-from engine.errors import GraphicsError, UserError
+from engine.base.errors import GraphicsError, UserError
 from sentis import DataType, ModelLoader, Tensor, Worker
 from sentis.model.protos import defined_in, graphs_in
 from sentis.ops.registry import OPERATORS

@@ -10,7 +10,7 @@ from onnx import helper
 from oracle import make_model, noise, parse_model
 from PIL import Image
 
-from engine import run_state
+from engine.frame import run_state
 from sentis import DataType, ModelLoader
 from sentis.cli import comparing, feeding, main
 

@@ -8,7 +8,7 @@ from onnx import helper
 from oracle import assert_close, check, expected, make_model, make_worker, noise, one_node, run, schedule
 
 from engine import RenderTextureFormat
-from engine.errors import GraphicsError
+from engine.base.errors import GraphicsError
 from engine.graphics.device import device
 from engine.graphics.gl import GL
 from engine.graphics.layers import Layers

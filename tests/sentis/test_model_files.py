@@ -11,7 +11,7 @@ from onnx import helper
 from oracle import assert_close, expected, make_model, noise, parse_model, schedule
 from PIL import Image
 
-from engine import watched
+from engine.base import watched
 from sentis import (
     BackendType,
     DataType,

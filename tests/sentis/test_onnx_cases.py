@@ -10,7 +10,7 @@ import pytest
 from onnx.backend.test.loader import load_model_tests
 from oracle import make_worker, schedule
 
-from engine.errors import UserError
+from engine.base.errors import UserError
 from sentis import BackendType
 
 # A case that matches must be refused with one of our errors, so an entry goes as soon as its gap closes.

@@ -6,9 +6,10 @@ import pytest
 from oracle import noise
 from storages import PINS, PLACES_AND_TYPES, negation
 
-from engine import CommandBuffer, Graphics, RenderTexture, Texture2D, run_state
+from engine import CommandBuffer, Graphics, RenderTexture, Texture2D
+from engine.base.errors import DisposedError
 from engine.cli import main
-from engine.errors import DisposedError
+from engine.frame import run_state
 from engine.graphics.device import device
 from engine.graphics.gl import GL
 from sentis import BackendType, ComputeTensorData, Tensor, TensorShape, TextureConverter, TextureTensorData, Worker

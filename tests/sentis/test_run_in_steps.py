@@ -6,8 +6,9 @@ import pytest
 from onnx import helper
 from oracle import assert_close, expected, make_model, make_worker, noise, parse_model
 
-from engine import CommandBuffer, Graphics, run_state
-from engine.errors import DisposedError
+from engine import CommandBuffer, Graphics
+from engine.base.errors import DisposedError
+from engine.frame import run_state
 from engine.graphics.gl import GL
 from engine.graphics.programs import cached_program
 from sentis import BackendType, ComputeTensorData, Random, Tensor, TensorShape

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from storages import PINS, PLACES_AND_TYPES, ListData, negation
 
-from engine.errors import DisposedError
+from engine.base.errors import DisposedError
 from sentis import (
     BackendType,
     ComputeTensorData,

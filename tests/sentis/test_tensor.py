@@ -7,7 +7,7 @@ import pytest
 from oracle import noise
 from storages import PINS
 
-from engine.errors import DisposedError
+from engine.base.errors import DisposedError
 from sentis import (
     ComputeTensorData,
     CPUTensorData,

@@ -7,7 +7,8 @@ import pytest
 from storages import negation
 
 from engine import IJob, JobHandle
-from engine.errors import DisposedError
+from engine.base.errors import DisposedError
+from engine.frame.tasks import Task
 from sentis import (
     ComputeTensorData,
     CPUTensorData,
@@ -31,14 +32,14 @@ class Call(IJob):
 @pytest.fixture
 def held(monkeypatch):
     """Schedules jobs that start only when somebody waits for them, so a missing wait gives a wrong answer."""
-    gate, wait = threading.Event(), JobHandle._wait
+    gate, wait = threading.Event(), Task.wait
 
-    def open_and_wait(handle):
-        if not handle._done:
+    def open_and_wait(task):
+        if not task.done:
             gate.set()
-        wait(handle)
+        wait(task)
 
-    monkeypatch.setattr(JobHandle, "_wait", open_and_wait)
+    monkeypatch.setattr(Task, "wait", open_and_wait)
     yield lambda function, after=None: Call(lambda: gate.wait() and function()).Schedule(after)
     gate.set()
 

@@ -3,7 +3,8 @@ import pytest
 from oracle import expected, noise, one_node
 from PIL import Image
 
-from engine import CommandBuffer, Graphics, RenderTexture, RenderTextureFormat, Texture2D, TextureFormat, run_state
+from engine import CommandBuffer, Graphics, RenderTexture, RenderTextureFormat, Texture2D, TextureFormat
+from engine.frame import run_state
 from engine.graphics.buffers import Buffer
 from engine.graphics.surface import Surface
 from sentis import (

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from oracle import make_worker, noise, parse_model, schedule
 
-from engine import CommandBuffer, Graphics, run_state
-from engine.errors import DisposedError
+from engine import CommandBuffer, Graphics
+from engine.base.errors import DisposedError
+from engine.frame import run_state
 from engine.graphics.device import device
 from engine.graphics.programs import cached_program
 from sentis import BackendType, ComputeTensorData, ModelLoader, Tensor, TextureTensorData, Worker, WorkerFactory

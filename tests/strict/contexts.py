@@ -35,7 +35,7 @@ def _intercept_wgl(driver):
 
 
 def _intercept_windows(driver):
-    from engine.graphics.window import pygame
+    from engine.live.window import pygame
 
     asked, set_attribute, create = {}, pygame.display.gl_set_attribute, pygame.Window
 

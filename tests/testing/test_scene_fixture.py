@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from engine import Camera, CameraClearFlags, Color, KeyCode, Quaternion, Time, Vector3
-from engine.errors import UserError
+from engine.base.errors import UserError
 from engine.graphics.device import device
 from sentis import BackendType, Tensor
 from sentis.ops.registry import USER_OPERATORS

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import partial
 
-from engine import run_state
+from engine.frame import run_state
 from sentis.backends import choice
 from sentis.cli.doctor import machine
 from sentis.cli.doctor.judging import WrongAnswer

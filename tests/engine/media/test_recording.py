@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 from engine import VideoTexture
-from engine.errors import UserError
+from engine.base.errors import UserError
 from engine.media import encoders
 from engine.media.recording import FRAMES_WAITING, Recording, check_destination
 

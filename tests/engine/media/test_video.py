@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from engine import CommandBuffer, Graphics, RenderTexture, Texture2D, Time, VideoTexture
-from engine.errors import DisposedError, UserError
+from engine.base.errors import DisposedError, UserError
 from engine.media.clips import PictureFolder
 from engine.media.loading import load_texture
 from engine.media.sources import THREAD_NAME

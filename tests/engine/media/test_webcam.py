@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from engine import WebCamTexture
-from engine.errors import UserError
+from engine.base.errors import UserError
 from engine.media import camera_devices
 from engine.media.camera_devices import Request, WebCamDevice
 from engine.media.loading import open_webcam

@@ -5,13 +5,12 @@ import math
 import os
 import sys
 
-from engine.errors import GraphicsError
+from engine.base.errors import GraphicsError
 from engine.graphics.device import device_if_open, opening_device
+from engine.graphics.display import set_display
 from engine.graphics.drivers import INSTALL_A_DRIVER, Version, newest_context
-from engine.graphics.gl import GL
 from engine.graphics.textures import RenderTexture
 from engine.input import devices
-from engine.screen import set_display
 
 os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
 os.environ.setdefault("SDL_WINDOWS_DPI_SCALING", "1")  # Windows then counts in points, as macOS and Wayland do.
@@ -19,7 +18,7 @@ os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")
 
 import pygame
 
-from engine.input.window_events import pass_on, toggles_full_screen
+from engine.live.window_events import pass_on, toggles_full_screen
 
 INVISIBLE_VIDEO_DRIVERS = ("offscreen", "dummy")
 
@@ -110,18 +109,7 @@ class Window:
         self._shown_sizes = size, self._pixel_size()
         if self._mouse:  # A resize or a reload changes what a resting mouse is over.
             self._move_mouse(self._mouse)
-        left, bottom, width, height = letterbox(*self._shown_sizes)
-        surface = picture._surface()
-        writes = surface.writes
-        surface.draw_here()
-        surface.writes = writes  # It is only read.
-        GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, 0)
-        if (width, height) != self._pixel_size():
-            GL.glClearBufferfv(GL.GL_COLOR, 0, (0, 0, 0, 1))
-        smoothing = GL.GL_NEAREST if (width, height) == size else GL.GL_LINEAR
-        GL.glBlitFramebuffer(
-            0, 0, *size, left, bottom, left + width, bottom + height, GL.GL_COLOR_BUFFER_BIT, smoothing
-        )
+        picture.gpu_surface().copy_to_window(letterbox(*self._shown_sizes), self._pixel_size())
         self._window.flip()
 
     def _pixel_size(self) -> Size:

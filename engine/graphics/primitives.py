@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.graphics.meshes import MeshPart
-from engine.idioms import NamedEnum
-from engine.rendering.mesh import Mesh
+from engine.base.idioms import NamedEnum
+from engine.graphics.mesh import Mesh
+from engine.graphics.mesh_drawing import MeshPart
 
 SEGMENTS = 20
 RINGS_PER_HEMISPHERE = 6

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
-from engine.errors import suggest
+from engine.base.errors import suggest
 
 T = TypeVar("T")
 

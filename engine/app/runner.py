@@ -6,10 +6,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import FrameType
 
+from engine.app.player import Player
+from engine.app.screenshots import save_screenshot
+from engine.app.session import Session
 from engine.media.sources import videos_have_ended
-from engine.player import Player
-from engine.screenshots import save_screenshot
-from engine.session import Session
 
 KILLED_BY_SIGNAL = 128
 QUIT_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]

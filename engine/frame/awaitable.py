@@ -10,8 +10,8 @@ from numbers import Real
 from threading import get_ident
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from engine import run_state
-from engine.run_state import Call, CallQueue, FrameLoop, ThreadQueue
+from engine.frame import run_state
+from engine.frame.run_state import Call, CallQueue, FrameLoop, ThreadQueue
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -62,7 +62,7 @@ class Awaitable(Generic[T]):
     def WaitForSecondsAsync(seconds: float) -> "Awaitable[None]":
         """Resumes on the first frame that is this much later by Time.time. Outside a scene, the time is real."""
         frames = run_state.current().frame_loop
-        return Awaitable._after(seconds, (lambda: frames.time) if frames else time.monotonic)
+        return Awaitable.after_seconds(seconds, (lambda: frames.time) if frames else time.monotonic)
 
     @property
     def IsCompleted(self) -> bool:
@@ -81,17 +81,17 @@ class Awaitable(Generic[T]):
         return self._result()
 
     @staticmethod
-    def _when(is_done: Callable[[], bool], wait: Callable[[], None], result: Callable[[], T]) -> "Awaitable[T]":
+    def when_done(is_done: Callable[[], bool], wait: Callable[[], None], result: Callable[[], T]) -> "Awaitable[T]":
         """For work that goes on elsewhere. It resumes its awaiter as `call_when` would call back."""
         work = _Work(is_done, wait)
         return Awaitable(work.poll, partial(work.then, result), work=work)
 
     @staticmethod
-    def _after(seconds: float, now: Callable[[], float]) -> "Awaitable[None]":
+    def after_seconds(seconds: float, now: Callable[[], float]) -> "Awaitable[None]":
         deadline = now() + as_seconds(seconds) - ROUNDING
         return Awaitable(lambda: now() >= deadline, lambda: None)
 
-    def _then(self, resume: Callable[[], object]) -> None:
+    def on_arrival(self, resume: Callable[[], object]) -> None:
         """Has the frame loop call `resume` when this arrives, which it has yet to."""
         self._awaiters.append(resume)
         frames = run_state.current().frame_loop

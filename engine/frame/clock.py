@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 from time import perf_counter
 
-from engine.awaitable import ROUNDING
-from engine.run_state import FrameLoop
-from engine.services import FIXED_STEP, Time
+from engine.frame.awaitable import ROUNDING
+from engine.frame.run_state import FrameLoop
+from engine.frame.services import FIXED_STEP, Time
 
 LONGEST_STEP = 1 / 3
 

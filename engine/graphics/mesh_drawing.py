@@ -93,7 +93,7 @@ class Shading:
 def draw_batches(target: Surface, shading: Shading, batches: Sequence[Batch]) -> None:
     """Draws them in the order given."""
     # Making a surface changes the target, so that comes first.
-    surfaces = {look.texture: look.texture._surface() for look, _ in batches if look.texture}
+    surfaces = {look.texture: look.texture.gpu_surface() for look, _ in batches if look.texture}
     prepared: set[Program] = set()
     state = None
     target.draw_here()

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from engine import run_state
-from engine.clock import Clock
+from engine.base.idioms import Disposable
+from engine.frame import run_state
+from engine.frame.clock import Clock
+from engine.frame.run_state import Call, CallQueue, FrameLoop
+from engine.frame.services import Time
+from engine.frame.tasks import finish_jobs
 from engine.graphics.device import device_if_open
 from engine.graphics.screen import set_screen
 from engine.gui.frame import draw_gui
-from engine.idioms import Disposable
 from engine.input.devices import begin_input_frame, reset_input
-from engine.jobs import finish_jobs
 from engine.loading.scene_file import SceneFile
 from engine.loading.scene_manager import load_requested_scene
 from engine.media.sources import advance_sources, close_sources
 from engine.objects.world import begin_world
 from engine.rendering.renderer import Renderer
-from engine.run_state import Call, CallQueue, FrameLoop
-from engine.services import Time
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,11 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from pathlib import Path
 
-from engine.errors import suggest
+from engine.app.player import Settings
+from engine.base.errors import suggest
+from engine.graphics.seam import BACKENDS
 from engine.loading.scene_file import WINDOW_SIDE
 from engine.objects.fields import Range
-from engine.player import Settings
-
-BACKENDS = ("CPU", "GPUCompute", "GPUPixel")
 
 
 def parser() -> ArgumentParser:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.errors import UserError
+from engine.base.errors import UserError
+from engine.base.watched import note_file
 from engine.graphics.textures import Texture2D
-from engine.watched import note_file
 
 SUFFIXES = (".glb", ".gltf", ".obj")
 TO_LEFT_HANDED = np.diag([1.0, 1.0, -1.0, 1.0])

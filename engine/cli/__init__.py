@@ -10,20 +10,20 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine.checking import check_scene
-from engine.errors import GraphicsError, UserError, suggest
-from engine.flags import parser
+from engine.app.checking import check_scene
+from engine.app.player import Settings
+from engine.app.runner import KILLED_BY_SIGNAL, Interrupted, run
+from engine.app.screenshots import unused_screenshot_path
+from engine.app.session import Session
+from engine.base.errors import GraphicsError, UserError, suggest
+from engine.base.pipes import CLOSED_PIPE, discard_output, is_closed_pipe
+from engine.base.stock import DEFAULT_SCENE, stock_scenes, templates
+from engine.cli.flags import parser
 from engine.graphics.device import device
 from engine.loading.scene_file import SceneFile
 from engine.loading.schema import scene_schema
 from engine.media.recording import check_destination
 from engine.media.webcam import use_stand_in
-from engine.pipes import CLOSED_PIPE, discard_output, is_closed_pipe
-from engine.player import Settings
-from engine.runner import KILLED_BY_SIGNAL, Interrupted, run
-from engine.screenshots import unused_screenshot_path
-from engine.session import Session
-from engine.stock import DEFAULT_SCENE, stock_scenes, templates
 from engine.version import VERSION
 
 FRAMES_WITH_NO_DISPLAY = 30
@@ -105,7 +105,7 @@ def _session(scene: SceneFile, settings: Settings, options: Namespace) -> Sessio
 
 
 def _has_display() -> bool:
-    from engine.graphics.window import has_display  # A headless run never loads pygame.
+    from engine.live.window import has_display  # A headless run never loads pygame.
 
     return has_display()
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.graphics.meshes import MeshPart
-from engine.rendering.mesh_files import read_mesh_file
+from engine.graphics.mesh_drawing import MeshPart
+from engine.graphics.mesh_files import read_mesh_file
 
 
 class Mesh:

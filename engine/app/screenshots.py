@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.errors import UserError
+from engine.base.errors import UserError
 
 
 def save_screenshot(pixels: NDArray[np.uint8], path: Path) -> None:

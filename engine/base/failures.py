@@ -9,8 +9,8 @@ from pathlib import Path
 from traceback import FrameSummary
 from types import FrameType, TracebackType
 
-from engine.errors import UserError
-from engine.stock import is_stock_model_code
+from engine.base.errors import UserError
+from engine.base.stock import is_stock_model_code
 
 SCRIPT_PACKAGES = "_scene_scripts_"
 """How the module name of every loaded script begins."""

@@ -5,10 +5,10 @@ from numbers import Real
 from time import perf_counter
 from typing import TextIO
 
-from engine import run_state
+from engine.base.pipes import CLOSED_PIPE, discard_output, is_closed_pipe, writable
+from engine.frame import run_state
 from engine.objects.fields import Range
 from engine.objects.world import current_world
-from engine.pipes import CLOSED_PIPE, discard_output, is_closed_pipe, writable
 
 FIXED_STEP = 0.02
 TIME_SETTINGS = {"timeScale": Range(0, 100), "fixedDeltaTime": Range(0.0001, 10)}

@@ -1,8 +1,8 @@
 """A scene that plays with no window."""
 
-from engine.idioms import Disposable
+from engine.app.player import Player, Settings
+from engine.base.idioms import Disposable
 from engine.loading.scene_file import SceneFile
-from engine.player import Player, Settings
 
 
 class Session(Disposable):

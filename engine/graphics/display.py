@@ -3,8 +3,8 @@
 from numbers import Integral
 from typing import Protocol
 
+from engine.base.statics import StaticClass, static_property
 from engine.graphics.screen import target_or_screen
-from engine.statics import StaticClass, static_property
 
 
 class Display(Protocol):

@@ -1,0 +1,1 @@
+"""A scene from its first frame to its last."""

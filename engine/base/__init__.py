@@ -1,0 +1,1 @@
+"""What every floor may use: errors, files, and the idioms of public classes."""

@@ -1,0 +1,36 @@
+"""All that the engine knows of `sentis`, which it never imports. Importing `sentis` fills in the two variables."""
+
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+
+if TYPE_CHECKING:
+    from engine.base.idioms import Steps
+    from engine.graphics.commands import CommandBuffer
+    from engine.graphics.textures import RenderTexture
+
+BACKENDS = ("CPU", "GPUCompute", "GPUPixel")
+"""The names in BackendType, for flags and tests."""
+
+
+@runtime_checkable
+class Recordable(Protocol):
+    """A Worker."""
+
+    def record_run(self, commands: "CommandBuffer", *inputs: Any) -> None: ...
+    def record_in_steps(self, commands: "CommandBuffer", *inputs: Any, timeBudget: float | None) -> "Steps": ...
+    def record_copy(self, commands: "CommandBuffer", output: int | str, tensor: Any) -> Any: ...
+
+
+class Converter(Protocol):
+    """TextureConverter. Each call takes the command buffer first."""
+
+    def ToTensor(self, *arguments: Any, **options: Any) -> Any: ...
+    def ToTexture(self, *arguments: Any, **options: Any) -> "RenderTexture": ...
+    def RenderToTexture(self, *arguments: Any, **options: Any) -> None: ...
+    def RenderToScreen(self, *arguments: Any, **options: Any) -> None: ...
+
+
+converter: Converter | None = None
+"""With it a CommandBuffer gains the conversions, as `using` brings in C#'s extension methods."""
+
+custom_operators: dict[tuple[str, str], Any] = {}
+"""By domain and name, each with its `function`. A test puts them back as they were."""
