@@ -2,14 +2,13 @@
 
 from engine.gui.fonts import read_font
 from engine.loading.scene_file import SceneFile
-from engine.objects.world import spare_world
+from engine.loading.scene_manager import build_apart
 from engine.rendering.flat import TextMesh
 
 
 def check_scene(scene: SceneFile) -> None:
     """Imports its scripts, loads its assets and compiles its shaders. No callback runs, and a playing scene goes on."""
-    with spare_world() as world:
-        scene.build()
+    world = build_apart(scene)
     for font in {text.font for owner in world.objects() for text in owner.GetComponents(TextMesh) if text.font}:
         read_font(font)
     for asset in scene.assets:

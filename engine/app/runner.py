@@ -32,7 +32,7 @@ def run(session: Session, *, frames: int | None, screenshot: Path | None, record
             save_screenshot(session.player.screenshot(), screenshot)
     if session.player.failed:
         return 1
-    return KILLED_BY_SIGNAL + heard[0] if heard else session.player.world.exit_code or 0
+    return KILLED_BY_SIGNAL + heard[0] if heard else session.player.frames.exit_code or 0
 
 
 @contextmanager

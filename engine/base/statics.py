@@ -25,13 +25,13 @@ def static_property(read: Callable[[], T], write: Callable[[T], object] | None =
 
 class StaticClass(type):
     def __setattr__(cls, name: str, value: object) -> None:
-        properties = {key: each for key, each in vars(cls).items() if isinstance(each, _StaticProperty)}
-        settable = {key: each.write for key, each in properties.items() if each.write}
-        if name in settable:
-            settable[name](value)
-        elif name in properties:
-            raise AttributeError(f"{cls.__name__}.{name} can only be read.")
+        if isinstance(member := vars(cls).get(name), _StaticProperty):
+            if member.write is None:
+                raise AttributeError(f"{cls.__name__}.{name} can only be read.")
+            member.write(value)
         elif hasattr(cls, name):
             super().__setattr__(name, value)
         else:
-            raise AttributeError(f"{cls.__name__}.{name} is not a setting. {suggest(name, settable)}")
+            settable = [key for key, each in vars(cls).items() if isinstance(each, _StaticProperty) and each.write]
+            advice = suggest(name, settable) if settable else ""
+            raise AttributeError(f"{cls.__name__}.{name} is not supported, so setting it would do nothing. {advice}")

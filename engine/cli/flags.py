@@ -8,9 +8,9 @@ from pathlib import Path
 
 from engine.app.player import Settings
 from engine.base.errors import suggest
+from engine.base.ranges import Range
 from engine.graphics.seam import BACKENDS
 from engine.loading.scene_file import WINDOW_SIDE
-from engine.objects.fields import Range
 
 
 def parser() -> ArgumentParser:

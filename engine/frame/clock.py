@@ -1,50 +1,105 @@
-"""Moves Time on, by frames and by fixed steps."""
+"""Time, and the order of a frame."""
 
 from collections.abc import Iterator
 from fractions import Fraction
+from numbers import Real
 from time import perf_counter
 
+from engine.base.ranges import Range
+from engine.base.statics import StaticClass, static_property
+from engine.frame import run_state
 from engine.frame.awaitable import ROUNDING
-from engine.frame.run_state import FrameLoop
-from engine.frame.services import FIXED_STEP, Time
+from engine.frame.subsystem import Phase, Subsystem
 
 LONGEST_STEP = 1 / 3
 
 
-class Clock:
+class Clock(Subsystem):
     """It sums fractions, so that no time drifts however long the run."""
 
-    def __init__(self, frames: FrameLoop, fps: float, *, fixed: bool) -> None:
-        self._frames = frames
-        self._frame_step = 1 / Fraction(fps)
-        self._time = self._unscaled_time = Fraction(0)
+    def __init__(self) -> None:
+        self.scale, self.fixed_step = 1.0, 0.02
+        self._frame_step = self._time = self._unscaled_time = Fraction(0)
         self._fixed_time: Fraction | None = None
-        Time._started_at = None if fixed else perf_counter()
-        Time.frameCount, Time.timeScale, Time.fixedDeltaTime = 0, 1.0, FIXED_STEP
+        self._started_at: float | None = None
+
+    def start(self, fps: float) -> None:
+        self._frame_step = 1 / Fraction(fps)
+        self._started_at = None if run_state.current().fixed_clock else perf_counter()
+        Time.frameCount = 0
         Time.time = Time.unscaledTime = Time.fixedTime = 0.0
         Time.deltaTime = Time.unscaledDeltaTime = 1 / fps
 
-    def advance(self, elapsed: float | None) -> None:
-        """By `elapsed` seconds, or else by one frame's worth."""
+    def phases(self, elapsed: float | None) -> Iterator[Phase]:
+        """Those of one frame, in Unity's order. It comes `elapsed` seconds after the last, or else one step after."""
+        if Time.frameCount == 0:
+            yield from (Phase.PREPARE, Phase.AWAKE)
+        else:
+            self._advance(elapsed)
+        Time.frameCount += 1
+        yield from (Phase.INPUT, Phase.LOAD_SCENES, Phase.MEDIA, Phase.START)
+        for _ in self._fixed_steps():
+            yield from (Phase.FIXED_UPDATE, Phase.AFTER_FIXED_UPDATE)
+        yield from (Phase.UPDATE, Phase.AFTER_UPDATE, Phase.LATE_UPDATE, Phase.START, Phase.DESTROY)
+        yield from (Phase.RENDER, Phase.GUI, Phase.END_OF_FRAME, Phase.DESTROY)
+
+    def real_time(self) -> float:
+        return Time.unscaledTime if self._started_at is None else perf_counter() - self._started_at
+
+    def _advance(self, elapsed: float | None) -> None:
         unscaled = self._frame_step if elapsed is None else Fraction(elapsed)
-        step = (unscaled if elapsed is None else Fraction(min(elapsed, LONGEST_STEP))) * Fraction(Time.timeScale)
+        step = (unscaled if elapsed is None else Fraction(min(elapsed, LONGEST_STEP))) * Fraction(self.scale)
         self._unscaled_time += unscaled
         self._time += step
         Time.unscaledTime, Time.unscaledDeltaTime = float(self._unscaled_time), float(unscaled)
-        self._show(float(self._time), float(step))
+        _show(float(self._time), float(step))
 
-    def fixed_steps(self) -> Iterator[None]:
+    def _fixed_steps(self) -> Iterator[None]:
         """Stops at each that is due, the first being at time 0. Meanwhile Time tells that step's time, as in Unity."""
         frame = Time.time, Time.deltaTime
         while (due := self._next_fixed_time()) <= float(self._time) + ROUNDING:
             self._fixed_time, Time.fixedTime = due, float(due)
-            self._show(Time.fixedTime, Time.fixedDeltaTime)
+            _show(Time.fixedTime, self.fixed_step)
             yield
-        self._show(*frame)
+        _show(*frame)
 
     def _next_fixed_time(self) -> Fraction:
-        return Fraction(0) if self._fixed_time is None else self._fixed_time + Fraction(Time.fixedDeltaTime)
+        return Fraction(0) if self._fixed_time is None else self._fixed_time + Fraction(self.fixed_step)
 
-    def _show(self, time: float, step: float) -> None:
-        Time.time = self._frames.time = time
-        Time.deltaTime = step
+
+def _show(time: float, step: float) -> None:
+    Time.time, Time.deltaTime = time, step
+    if frames := run_state.current().frame_loop:
+        frames.time = time
+
+
+def _setting(name: str, attribute: str, limits: Range) -> float:
+    def write(value: object) -> None:
+        if not (isinstance(value, Real) and limits.low <= float(value) <= limits.high):
+            raise ValueError(f"Time.{name} is a number {limits}, not {value!r}.")
+        setattr(Clock.current(), attribute, float(value))
+
+    return static_property(lambda: float(getattr(Clock.current(), attribute)), write)
+
+
+class Time(metaclass=StaticClass):
+    """The scene's clock. A script may set timeScale and fixedDeltaTime."""
+
+    time: float = 0.0
+    """Seconds from the first frame to this one, scaled by timeScale. In FixedUpdate it is fixedTime."""
+    deltaTime: float = 0.0
+    """Seconds from the last frame to this one, scaled by timeScale. In FixedUpdate it is fixedDeltaTime."""
+    frameCount: int = 0
+    """1 during the first frame."""
+    timeScale: float = _setting("timeScale", "scale", Range(0, 100))
+    """How fast time passes from the next frame on. 0 pauses FixedUpdate and WaitForSeconds, but not Update."""
+    unscaledTime: float = 0.0
+    """Seconds from the first frame to this one, whatever the timeScale."""
+    unscaledDeltaTime: float = 0.0
+    """Seconds from the last frame to this one, whatever the timeScale."""
+    fixedTime: float = 0.0
+    """The time of the latest FixedUpdate."""
+    fixedDeltaTime: float = _setting("fixedDeltaTime", "fixed_step", Range(0.0001, 10))
+    """Scaled seconds from one FixedUpdate to the next."""
+    realtimeSinceStartup: float = static_property(lambda: Clock.current().real_time())
+    """Real seconds since the scene was loaded. Under a fixed clock it is unscaledTime, so that runs repeat."""

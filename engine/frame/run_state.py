@@ -1,10 +1,12 @@
-"""What one scene run shares with `sentis`. Standard library only, so that importing it costs nothing."""
+"""The state of one run of a scene, or of the time between runs. `sentis` reads it too."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
 from weakref import WeakMethod
+
+from engine.base.failures import Failures
 
 
 @dataclass(eq=False, slots=True)
@@ -42,21 +44,26 @@ class ThreadQueue(CallQueue):
     """The asyncio loop that will look at it again."""
 
 
-class Reporter(Protocol):
-    def __call__(self, error: Exception, place: str) -> None: ...
-
-
 @dataclass
 class FrameLoop:
     """A running scene, as those who wait on it see it."""
 
-    report: Reporter
+    failures: Failures = field(default_factory=Failures)
+    exit_code: int | None = None
+    """Set once something has asked to quit."""
     next_frame: CallQueue = field(default_factory=CallQueue)
     after_fixed_update: CallQueue = field(default_factory=CallQueue)
     end_of_frame: CallQueue = field(default_factory=CallQueue)
     time: float = 0.0
     resuming_under: object = None
     """While a behaviour's coroutine runs, the asyncio loop around the whole scene, as in a notebook."""
+
+    def quit(self, code: int | str | None) -> None:
+        """Ends the run after this frame. As with sys.exit, text is an error message."""
+        if not isinstance(code, int | None):
+            print(code, file=sys.stderr)
+            code = 1
+        self.exit_code = code or 0
 
 
 @dataclass
@@ -70,6 +77,7 @@ class RunState:
     inference_seconds: defaultdict[str, float] | None = field(default=None, repr=False)
     """While this is set, workers time their runs and add them here, by who made the worker."""
     thread_queues: dict[int, ThreadQueue] = field(default_factory=lambda: defaultdict(ThreadQueue), repr=False)
+    subsystems: dict[type, object] = field(default_factory=dict, repr=False)
 
 
 @dataclass
@@ -90,6 +98,12 @@ _current = RunState()
 
 def current() -> RunState:
     return _current
+
+
+def running_frames() -> FrameLoop:
+    """For code that only a running scene can reach."""
+    assert _current.frame_loop
+    return _current.frame_loop
 
 
 def reset(*, forced_backend: str | None = None, seed: int | None = None, fixed_clock: bool = False) -> None:

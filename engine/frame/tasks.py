@@ -99,7 +99,7 @@ class Failure:
             return
         self.heard = True
         if self._frames and isinstance(self.error, Exception):
-            self._frames.report(self.error, self._place)
+            self._frames.failures.report(self.error, self._place)
         else:
             print(f"Nothing waited for {self._place}, which failed:", file=sys.stderr)
             traceback.print_exception(self.error)

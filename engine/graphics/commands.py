@@ -12,11 +12,11 @@ from engine.graphics import seam
 from engine.graphics.blit import blit
 from engine.graphics.buffers import ComputeBuffer
 from engine.graphics.compute_shader import ComputeShader
-from engine.graphics.instances import BufferInstances, Columns, Table, queued
+from engine.graphics.instances import BufferInstances, Columns, Table
 from engine.graphics.material import Material
 from engine.graphics.mesh import Mesh
 from engine.graphics.primitives import PrimitiveType
-from engine.graphics.screen import has_screen, target_or_screen
+from engine.graphics.screen import Output, target_or_screen
 from engine.graphics.seam import Converter, Recordable
 from engine.graphics.textures import RenderTexture, Texture, check_holds_colours
 from engine.maths.color import Color
@@ -173,7 +173,7 @@ class Graphics:
         which the mesh's y axis points, is an angle in radians from x towards y, or a direction of two or three numbers.
         The remaining keywords apply to all copies, and `rotation` turns the mesh before its heading does.
         """
-        if not has_screen():
+        if not Output.current().screen:
             raise UserError("DrawMeshInstanced needs a running scene. Call it in a behaviour's Update.")
         if not isinstance(mesh, Mesh | PrimitiveType):
             raise TypeError(f"DrawMeshInstanced takes a Mesh or a PrimitiveType first, not {mesh!r}.")
@@ -197,7 +197,7 @@ class Graphics:
             unlit=bool(unlit),
             transparent=bool(transparent),
         )
-        queued.append(instances)
+        Output.current().queued.append(instances)
 
     @staticmethod
     def ExecuteCommandBuffer(commands: CommandBuffer) -> None:

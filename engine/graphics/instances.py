@@ -145,7 +145,3 @@ def _copy_on_gpu(source: Buffer, floats: range) -> Piece:
 
 def _padded(columns: list[int], length: int) -> list[int]:
     return columns + [ABSENT] * (length - len(columns))
-
-
-queued: list[BufferInstances] = []
-"""What the cameras will draw next. The renderer empties it."""

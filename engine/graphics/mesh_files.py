@@ -73,7 +73,7 @@ def _trimesh_for(path: Path) -> Any:
     try:
         import trimesh
     except ImportError:
-        raise UserError(f"Reading {path} needs trimesh. Run: pip install 'sentis-host[meshes]'") from None
+        raise UserError(f"Reading {path} needs trimesh. Run: pip install trimesh") from None
     return trimesh
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from engine.base.errors import UserError
 from engine.base.watched import note_file
-from engine.objects.world import World, current_world
+from engine.frame.subsystem import Subsystem
 
 OVERSAMPLING = 4
 """Letters are drawn this much larger and shrunk, which spaces them more evenly than whole pixels can."""
@@ -24,8 +23,12 @@ LARGEST_SIZE = 512
 LOOKALIKES = str.maketrans("\u00d7\u2212\u2013\u2014\u2022\u00b5\u00a0", "x---\u00b7u ")
 """For common signs that the built-in font lacks."""
 
-_files: WeakKeyDictionary[World, dict[Path, bytes]] = WeakKeyDictionary()
-"""Each run reads a font once, so that it is watched in every run and a broken save cannot reach the running one."""
+
+class FontFiles(Subsystem):
+    """Each run reads a font once, so that it is watched in every run and a broken save cannot reach the running one."""
+
+    def __init__(self) -> None:
+        self.contents: dict[Path, bytes] = {}
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ def face(size: float, file: Path | None = None) -> Face:
     """`size` is the height of the font's em in pixels. With no file it is Pillow's built-in font."""
     if not 0 < size <= LARGEST_SIZE:
         raise ValueError(f"Text can be from 1 to {LARGEST_SIZE} pixels high, not {size}.")
-    files = _files.setdefault(current_world(), {})
+    files = FontFiles.current().contents
     if file and file not in files:
         files[file] = read_font(file)
     return _cached_face(max(round(size * OVERSAMPLING) / OVERSAMPLING, 1), files[file] if file else None)

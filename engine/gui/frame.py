@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 from engine.base.errors import UserError
+from engine.frame.subsystem import Phase, PhaseSteps, Subsystem
+from engine.graphics.screen import target_or_screen
 from engine.graphics.textures import RenderTexture
 from engine.gui.canvas import Canvas
 from engine.gui.pointer import Pointer
@@ -20,43 +21,41 @@ class Pass:
     pointer: Pointer
 
 
-_passes: list[Pass] = []
-_pointers: WeakKeyDictionary[World, Pointer] = WeakKeyDictionary()
+class Interface(Subsystem):
+    def __init__(self) -> None:
+        self.passes: list[Pass] = []
+        self.pointer = Pointer()
+
+    def steps(self) -> PhaseSteps:
+        return {Phase.GUI: self._call_on_gui}
+
+    def _call_on_gui(self) -> None:
+        screen = target_or_screen(None)
+        self.pointer.begin_frame(this_frame(), screen.height)
+        with drawing_on(screen, self.pointer) as canvas:
+            canvas.start_afresh()
+            for lifecycle, _ in World.current().listeners("OnGUI"):
+                if lifecycle.running and lifecycle.started:
+                    canvas.scale, canvas.tint = 1.0, Color.white
+                    lifecycle.call("OnGUI")
+        self.pointer.end_frame()
 
 
 def current_pass() -> Pass:
-    if not _passes:
+    if not (passes := Interface.current().passes):
         raise UserError("GUI works only inside OnGUI. Move this call into the behaviour's `def OnGUI(self):`.")
-    return _passes[-1]
-
-
-def pointer_of(world: World) -> Pointer:
-    if world not in _pointers:
-        _pointers[world] = Pointer()
-    return _pointers[world]
+    return passes[-1]
 
 
 @contextmanager
 def drawing_on(target: RenderTexture, pointer: Pointer | None = None) -> Iterator[Canvas]:
     """Inside it GUI draws over `target`. Without a pointer, its controls ignore the mouse."""
-    if _passes:
-        _passes[-1].canvas.flush()  # The glyphs that it waits to draw may leave the atlas.
-    canvas = Canvas(target)
-    _passes.append(Pass(canvas, pointer or Pointer()))
+    passes, canvas = Interface.current().passes, Canvas(target)
+    if passes:
+        passes[-1].canvas.flush()  # The glyphs that it waits to draw may leave the atlas.
+    passes.append(Pass(canvas, pointer or Pointer()))
     try:
         yield canvas
     finally:
-        _passes.pop()
+        passes.pop()
         canvas.flush()
-
-
-def draw_gui(world: World, screen: RenderTexture) -> None:
-    pointer = pointer_of(world)
-    pointer.begin_frame(this_frame(), screen.height)
-    with drawing_on(screen, pointer) as canvas:
-        canvas.start_afresh()
-        for lifecycle, _ in list(world.listeners("OnGUI")):
-            if lifecycle.running and lifecycle.started:
-                canvas.scale, canvas.tint = 1.0, Color.white
-                lifecycle.call("OnGUI")
-    pointer.end_frame()

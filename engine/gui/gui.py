@@ -14,13 +14,12 @@ from engine.graphics.textures import Texture
 from engine.gui import theme
 from engine.gui.arguments import ColorLike, RectLike, as_color, as_colors, as_member, as_points, as_rect, as_sizes
 from engine.gui.canvas import Paragraph
-from engine.gui.frame import current_pass, pointer_of
+from engine.gui.frame import Interface, current_pass
 from engine.gui.pointer import Touch, flipped
 from engine.input.devices import this_frame
 from engine.maths.color import Color
 from engine.maths.rect import Rect
 from engine.maths.vector import Vector2, clamp01
-from engine.objects.world import current_world
 
 
 class TextAnchor(NamedEnum):
@@ -67,7 +66,7 @@ def _mouse_position() -> Vector2:
 
 def _is_mouse_over_control() -> bool:
     position = this_frame().position
-    return pointer_of(current_world()).is_over_control(position and flipped(position, target_or_screen(None).height))
+    return Interface.current().pointer.is_over_control(position and flipped(position, target_or_screen(None).height))
 
 
 class GUI(metaclass=StaticClass):

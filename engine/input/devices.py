@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from engine.frame.services import Time
+from engine.frame.clock import Time
+from engine.frame.subsystem import Phase, PhaseSteps, Subsystem
 from engine.input.axes import KEY_AXES, direction, smoothed
 from engine.input.keys import KeyCode, as_key
 from engine.maths.vector import Vector2
@@ -37,62 +38,64 @@ class Snapshot:
         return self.held | self.pressed
 
 
-_now, _next = Snapshot(), Snapshot()
+class Devices(Subsystem):
+    def __init__(self) -> None:
+        self.now, self.coming = Snapshot(), Snapshot()
+
+    def steps(self) -> PhaseSteps:
+        return {Phase.INPUT: self.begin_frame}
+
+    def begin_frame(self) -> None:
+        earlier, self.now, self.coming = self.now, self.coming, Snapshot(set(self.coming.held), self.coming.position)
+        for axis, value in earlier.axes.items():
+            self.now.axes[axis] = smoothed(value, direction(axis, self.now.down), Time.unscaledDeltaTime)
 
 
 def this_frame() -> Snapshot:
-    return _now
+    return Devices.current().now
 
 
-def begin_input_frame() -> None:
-    global _now, _next
-    earlier, _now, _next = _now, _next, Snapshot(set(_next.held), _next.position)
-    for axis, value in earlier.axes.items():
-        _now.axes[axis] = smoothed(value, direction(axis, _now.down), Time.unscaledDeltaTime)
-
-
-def reset_input() -> None:
-    global _now, _next
-    _now, _next = Snapshot(), Snapshot()
+def _next_frame() -> Snapshot:
+    return Devices.current().coming
 
 
 def press(key: KeyCode | str) -> None:
     """Mouse buttons are keys too."""
-    if (key := as_key(key)) not in _next.held:
-        _next.held.add(key)
-        _next.pressed.add(key)
+    if (key := as_key(key)) not in _next_frame().held:
+        _next_frame().held.add(key)
+        _next_frame().pressed.add(key)
         _note_stroke(key, is_down=True)
 
 
 def release(key: KeyCode | str) -> None:
-    if (key := as_key(key)) in _next.held:
-        _next.held.remove(key)
-        _next.released.add(key)
+    if (key := as_key(key)) in _next_frame().held:
+        _next_frame().held.remove(key)
+        _next_frame().released.add(key)
         _note_stroke(key, is_down=False)
 
 
 def release_all() -> None:
-    for key in list(_next.held):
+    for key in list(_next_frame().held):
         release(key)
 
 
 def move(x: float, y: float) -> None:
     """To a place in the picture, in pixels from its bottom left."""
-    position = Vector2(float(x), float(y))
-    if _next.position is not None:
-        _next.motion += position - _next.position
-    _next.position = position
+    position, coming = Vector2(float(x), float(y)), _next_frame()
+    if coming.position is not None:
+        coming.motion += position - coming.position
+    coming.position = position
 
 
 def scroll(x: float, y: float) -> None:
     """In notches. Positive is to the right, and away from the user."""
-    _next.scrolled += (x, y)
+    _next_frame().scrolled += (x, y)
 
 
 def type_text(text: str) -> None:
-    _next.text += text
+    _next_frame().text += text
 
 
 def _note_stroke(key: KeyCode, *, is_down: bool) -> None:
     if key is KeyCode.Mouse0:
-        _next.strokes.append(Stroke(is_down, _next.position or Vector2.zero))
+        _next_frame().strokes.append(Stroke(is_down, _next_frame().position or Vector2.zero))

@@ -55,7 +55,7 @@ class WindowSession(Session):
             self._overlay.statistics.toggle()
         if Input.GetKeyDown(SCREENSHOT_KEY):
             self._save_screenshot()
-        self._window.show(self._overlay.over(self.player.screen, self.player.world.failures.messages))
+        self._window.show(self._overlay.over(self.player.screen, self.player.frames.failures.messages))
 
     def _reload(self, saved: Sequence[Path]) -> None:
         """The running version stops only once the new one is known to load."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.base.errors import UserError
 from engine.base.failures import describe
+from engine.base.ranges import Range
 from engine.base.spelling import composed
 from engine.base.watched import note_file
 from engine.graphics.textures import RenderTexture, RenderTextureFormat, Texture
@@ -20,7 +21,6 @@ from engine.loading.plain_values import (
     read_in_range,
     read_int,
 )
-from engine.objects.fields import Range
 
 SIDE = Range(1, 16384)
 SOURCE_OPTIONS: dict[str, Reader] = {

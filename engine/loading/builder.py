@@ -22,7 +22,7 @@ from engine.objects.component import RESERVED_NAMES, Component
 from engine.objects.fields import field_hints, field_names, has_value
 from engine.objects.game_object import GameObject
 from engine.objects.transform import Transform
-from engine.objects.world import spare_world
+from engine.objects.world import World
 from engine.rendering.camera import Camera
 
 PLACEMENT: dict[str, tuple[str, Reader]] = {
@@ -54,7 +54,7 @@ class Builder:
         self._fill_all()
 
     def prefab(self, path: Path) -> Prefab:
-        with spare_world():
+        with World.set_aside():
             prefab = self._prefab(path, None)
             self._fill_all()
         return prefab
@@ -66,7 +66,7 @@ class Builder:
         """
         if (file := path.resolve()) not in self._prefabs:
             plan = self.planner.prefab(path, self._scene, used_at)
-            with spare_world():
+            with World.set_aside():
                 self._add([plan])
             prefab = self._prefabs[file] = Prefab(plan.name)
             prefab._template = self._made[plan]

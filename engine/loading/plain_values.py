@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.base.errors import suggest
+from engine.base.ranges import Range
 from engine.base.spelling import as_identifier
 from engine.loading import limits
 from engine.loading.document import DECIMAL_ADVICE, Node, SceneError
@@ -20,7 +21,6 @@ from engine.maths.color import Color
 from engine.maths.quaternion import Quaternion
 from engine.maths.rect import Rect
 from engine.maths.vector import Vector2, Vector3
-from engine.objects.fields import Range
 
 Reader = Callable[[Node], Any]
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

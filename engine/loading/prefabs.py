@@ -5,7 +5,6 @@ from pathlib import Path
 from engine.loading.paths import locate
 from engine.loading.plans import Scope
 from engine.objects.game_object import GameObject
-from engine.objects.world import current_world
 
 
 class Prefab:
@@ -21,8 +20,9 @@ class Prefab:
     def Load(path: str | Path) -> "Prefab":
         """Reads the file anew. A relative path starts from the working folder."""
         from engine.loading.builder import Builder  # It makes prefabs for fields, so it imports this module.
+        from engine.loading.scene_manager import Scenes
 
-        scene = current_world().active_scene
+        scene = Scenes.current().active
         return Builder(Scope(scene.classes()) if scene else None).prefab(locate(Path(), str(path)))
 
     @property

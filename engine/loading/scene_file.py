@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from engine.base.ranges import Range
 from engine.loading.builder import Builder
 from engine.loading.classes import Classes
 from engine.loading.document import read_document, refusing_endless_nesting
@@ -10,8 +11,6 @@ from engine.loading.overrides import apply_override
 from engine.loading.plain_values import read_bool, read_in_range, read_int
 from engine.loading.plans import Scope, check_version, items_of, read_scripts
 from engine.loading.scene_tests import SceneTest, read_tests
-from engine.objects.fields import Range
-from engine.objects.world import current_world
 
 DEFAULT_WINDOW = {"width": 640, "height": 360}
 WINDOW_SWITCHES = {
@@ -53,8 +52,6 @@ class SceneFile:
 
     def build(self) -> None:
         """Adds the scene's objects to the current world, with their fields filled in. No callback runs."""
-        world = current_world()
-        world.first_scene, world.active_scene = world.first_scene or self, world.active_scene or self
         scope = Scope(self.classes())
         builder = Builder(scope)
         with refusing_endless_nesting(self.path):

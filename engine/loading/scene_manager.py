@@ -3,15 +3,16 @@
 import gc
 import os
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from engine.base.errors import UserError, suggest
 from engine.base.idioms import NamedEnum
 from engine.base.stock import stock_scenes
+from engine.frame import run_state
+from engine.frame.subsystem import Phase, PhaseSteps, Subsystem
 from engine.loading.paths import locate
 from engine.loading.scene_file import SceneFile
-from engine.objects.world import World, current_world, spare_world
+from engine.objects.world import World
 
 
 class LoadSceneMode(NamedEnum):
@@ -43,47 +44,67 @@ class SceneManager:
             raise TypeError(f"LoadScene takes a scene's path or name, not {sceneName!r}.")
         if not isinstance(mode, LoadSceneMode):
             raise TypeError(f"LoadScene's mode is LoadSceneMode.Single or LoadSceneMode.Additive, not {mode!r}.")
-        world = current_world()
-        if mode is LoadSceneMode.Single:  # It would replace them at once.
-            world.requested_scenes.clear()
-        folder = _active_scene(world).absolute_path.parent
-        world.requested_scenes.append(partial(_load, world, str(sceneName), folder, mode))
+        Scenes.current().request(str(sceneName), mode)
 
     @staticmethod
     def GetActiveScene() -> Scene:
         """The scene that was last loaded singly, as its `name` and absolute `path`."""
-        scene = _active_scene(current_world())
+        scene = Scenes.current().active_scene()
         return Scene(scene.absolute_path.stem, str(scene.absolute_path))
 
 
-def load_requested_scene(world: World) -> None:
-    requests, world.requested_scenes = world.requested_scenes, []
-    for load in requests:
-        try:
-            load()
-        except UserError as error:
-            world.failures.report_mistake(error)
+class Scenes(Subsystem):
+    """Which scenes are loaded, and which have been asked for."""
 
+    def __init__(self) -> None:
+        self.active: SceneFile | None = None
+        self._first: SceneFile | None = None
+        self._requests: list[tuple[str, Path, LoadSceneMode]] = []
 
-def _active_scene(world: World) -> SceneFile:
-    if world.active_scene is None:
-        raise RuntimeError("SceneManager needs a running scene.")
-    return world.active_scene
+    def steps(self) -> PhaseSteps:
+        return {Phase.LOAD_SCENES: self._load_requested}
 
-
-def _load(world: World, name: str, folder: Path, mode: LoadSceneMode) -> None:
-    first = world.first_scene
-    assert first
-    path = _find(name, [folder, first.absolute_path.parent])
-    scene = SceneFile(path, first.overrides if path.resolve() == first.absolute_path else ())
-    with spare_world() as loaded:
+    def build_first(self, scene: SceneFile) -> None:
+        self._first = self.active = scene
         scene.build()
-    if mode is LoadSceneMode.Single:
-        world.unload()
-        _active_scene(world).assets = []
-        world.active_scene = scene
-        gc.collect()  # Frees the old scene's webcam before the new one opens it, and its GPU memory.
-    world.adopt(loaded)
+
+    def active_scene(self) -> SceneFile:
+        if self.active is None:
+            raise RuntimeError("SceneManager needs a running scene.")
+        return self.active
+
+    def request(self, name: str, mode: LoadSceneMode) -> None:
+        if mode is LoadSceneMode.Single:  # It would replace them at once.
+            self._requests.clear()
+        self._requests.append((name, self.active_scene().absolute_path.parent, mode))
+
+    def _load_requested(self) -> None:
+        requests, self._requests = self._requests, []
+        for request in requests:
+            try:
+                self._load(*request)
+            except UserError as error:
+                run_state.running_frames().failures.report_mistake(error)
+
+    def _load(self, name: str, folder: Path, mode: LoadSceneMode) -> None:
+        first, world = self._first, World.current()
+        assert first
+        path = _find(name, [folder, first.absolute_path.parent])
+        scene = SceneFile(path, first.overrides if path.resolve() == first.absolute_path else ())
+        loaded = build_apart(scene)
+        if mode is LoadSceneMode.Single:
+            world.unload()
+            self.active_scene().assets = []
+            self.active = scene
+            gc.collect()  # Frees the old scene's webcam before the new one opens it, and its GPU memory.
+        world.adopt(loaded)
+
+
+def build_apart(scene: SceneFile) -> World:
+    """In a world of its own, where no callback runs. A scene that is playing goes on untouched."""
+    with World.set_aside() as world, Scenes.set_aside() as scenes:
+        scenes.build_first(scene)
+    return world
 
 
 def _find(name: str, folders: list[Path]) -> Path:

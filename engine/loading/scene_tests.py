@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from engine.base.ranges import Range
 from engine.input.keys import KeyCode, as_key
 from engine.loading.document import Node
 from engine.loading.paths import read_existing_path, read_path
 from engine.loading.plain_values import read_bool, read_color, read_float, read_in_range, read_int, read_vector2
 from engine.maths.vector import Vector2
-from engine.objects.fields import Range
 
 SEEDS, FRAME_RATES = Range(0, 2**32 - 1), Range(0.001, 1e6)
 CHANNEL_STEPS, SHARES = Range(0, 255), Range(0, 1)

@@ -13,6 +13,7 @@ from textwrap import dedent
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from engine.base.ranges import Range
 from engine.base.stock import STOCK_BEHAVIOURS
 from engine.graphics.textures import RenderTexture, RenderTextureFormat
 from engine.loading.assets import is_texture_source
@@ -25,7 +26,7 @@ from engine.maths.color import Color
 from engine.maths.quaternion import Quaternion
 from engine.maths.rect import Rect
 from engine.maths.vector import Vector2, Vector3
-from engine.objects.fields import Range, field_hints
+from engine.objects.fields import field_hints
 from engine.objects.unity_object import Object
 
 Schema = dict[str, Any]

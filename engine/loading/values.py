@@ -8,6 +8,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from engine.base.errors import UserError
+from engine.base.ranges import Range
 from engine.graphics.textures import RenderTexture
 from engine.loading.assets import Assets, is_texture_source
 from engine.loading.document import Node
@@ -22,7 +23,6 @@ from engine.loading.plain_values import (
 )
 from engine.loading.prefabs import Prefab
 from engine.objects.component import Component
-from engine.objects.fields import Range
 from engine.objects.game_object import GameObject
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from engine.base.errors import DisposedError, UserError
 from engine.base.pictures import Pixels
 from engine.frame import run_state
-from engine.frame.services import Time
+from engine.frame.clock import Time
 from engine.graphics.surface import Surface
 from engine.graphics.textures import Texture, TextureFormat
 from engine.media import sources
@@ -68,7 +68,7 @@ class LiveTexture(Texture):
         if self._disposed:
             raise DisposedError(f"{self!r} was used after its Dispose. Make a new one.")
         self._was_used = True
-        sources.follow_frames(self)
+        sources.Media.in_use[self] = None
 
     def _use(self) -> None:
         if self._disposed:
@@ -89,23 +89,23 @@ class LiveTexture(Texture):
             self._halt()
             if (frames := run_state.current().frame_loop) is None:
                 raise
-            frames.report(error.with_traceback(None), repr(self))  # Its calls are the decoding thread's.
+            frames.failures.report(error.with_traceback(None), repr(self))  # Its calls are the decoding thread's.
             return
         if pixels is not None:
             self._pixels, self._is_uploaded, self._did_update = pixels, False, True
             if (size := (pixels.shape[1], pixels.shape[0])) != self._size:
                 self._size, self.made_surface = size, None
 
-    def _begin_frame(self) -> None:
+    def begin_frame(self) -> None:
         # What Play fetched in Awake is still news to the first Update.
         self._did_update &= Time.frameCount == 1
         if not self._disposed:
             self._refresh()
 
-    def _has_ended(self) -> bool | None:
+    def has_ended(self) -> bool | None:
         return None
 
-    def _end_run(self) -> None:
+    def end_run(self) -> None:
         self._halt()
         self._was_used = self._did_update = False
 

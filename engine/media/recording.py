@@ -16,7 +16,7 @@ import numpy as np
 from engine.base.errors import UserError
 from engine.base.pictures import Pixels, fit_picture
 from engine.base.replacing import replace_file
-from engine.frame.services import Debug
+from engine.frame.application import Debug
 from engine.media.clips import is_loaded
 from engine.media.encoders import Encoder, GifEncoder, Mp4Encoder, PngEncoder
 from engine.media.live_texture import LOWEST_RATE, checked_amount

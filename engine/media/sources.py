@@ -4,58 +4,56 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import perf_counter
-from typing import Protocol
+from typing import ClassVar, Protocol
 from weakref import WeakKeyDictionary
 
 from engine.base.errors import UserError
 from engine.frame import run_state
+from engine.frame.subsystem import Phase, PhaseSteps, Subsystem
 
 THREAD_NAME = "media source"
 LONGEST_CLOSING = 2.0
 
 
 class Source(Protocol):
-    def _begin_frame(self) -> None: ...
+    def begin_frame(self) -> None: ...
 
-    def _end_run(self) -> None: ...
+    def end_run(self) -> None: ...
 
-    def _has_ended(self) -> bool | None:
+    def has_ended(self) -> bool | None:
         """None for one that never will."""
 
 
-_in_use: WeakKeyDictionary[Source, None] = WeakKeyDictionary()
-_frame_time = 0.0
+class Media(Subsystem):
+    in_use: ClassVar[WeakKeyDictionary[Source, None]] = WeakKeyDictionary()
+    """Shared by all runs, as a script may start a source before it loads a scene."""
 
+    def __init__(self) -> None:
+        self.frame_time = 0.0
 
-def follow_frames(source: Source) -> None:
-    _in_use[source] = None
+    def steps(self) -> PhaseSteps:
+        return {Phase.MEDIA: self._begin_frame}
 
+    def end(self) -> None:
+        """Stops every source, and waits until their files and devices are closed."""
+        for source in list(self.in_use):
+            source.end_run()
+        self.in_use.clear()
+        for thread in threading.enumerate():
+            if thread.name.startswith(THREAD_NAME):
+                thread.join(LONGEST_CLOSING)  # A camera's driver can hang.
 
-def advance_sources() -> None:
-    """Gives each source the picture that it shows throughout this frame."""
-    global _frame_time
-    if frames := run_state.current().frame_loop:
-        _frame_time = frames.time
-    for source in list(_in_use):
-        source._begin_frame()
+    def _begin_frame(self) -> None:
+        """Gives each source the picture that it shows throughout this frame."""
+        self.frame_time = run_state.running_frames().time
+        for source in list(self.in_use):
+            source.begin_frame()
 
 
 def videos_have_ended() -> bool:
     """Whether some source has an end, and all that do have reached it."""
-    ends = [ended for source in list(_in_use) if (ended := source._has_ended()) is not None]
+    ends = [ended for source in list(Media.in_use) if (ended := source.has_ended()) is not None]
     return bool(ends) and all(ends)
-
-
-def close_sources() -> None:
-    """Stops every source, and waits until their files and devices are closed."""
-    global _frame_time
-    for source in list(_in_use):
-        source._end_run()
-    _in_use.clear()
-    _frame_time = 0.0
-    for thread in threading.enumerate():
-        if thread.name.startswith(THREAD_NAME):
-            thread.join(LONGEST_CLOSING)  # A camera's driver can hang.
 
 
 def in_scene() -> bool:
@@ -64,7 +62,7 @@ def in_scene() -> bool:
 
 def now() -> float:
     """The time of the scene's frame, even in FixedUpdate. Outside a scene it is the real time."""
-    return _frame_time if in_scene() else perf_counter()
+    return Media.current().frame_time if in_scene() else perf_counter()
 
 
 def may_wait() -> bool:
@@ -78,4 +76,4 @@ def needing_pyav(purpose: str) -> Iterator[None]:
     try:
         yield
     except ImportError:
-        raise UserError(f"{purpose} needs PyAV. Install it with: pip install 'sentis-host[video]'") from None
+        raise UserError(f"{purpose} needs PyAV. Install it with: pip install av") from None

@@ -100,7 +100,7 @@ class VideoTexture(LiveTexture):
     def _poll(self) -> Pixels | None:
         return self._playback.poll()
 
-    def _has_ended(self) -> bool | None:
+    def has_ended(self) -> bool | None:
         return None if self.loop else self._playback.has_ended
 
     def _halt(self) -> None:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from engine.base.errors import UserError
 from engine.base.pictures import Pixels, fit_picture, refuse_lfs_pointer
 from engine.base.watched import note_file
-from engine.frame.services import Debug
+from engine.frame.application import Debug
 from engine.media.clips import FOLDER_RATE, Clip, Decoder, even_starts
 
 ACCURATE = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT

@@ -10,7 +10,7 @@ from engine.base.errors import UserError
 from engine.frame import run_state
 from engine.frame.awaitable import Awaitable, running_loop
 from engine.frame.jobs import JobHandle
-from engine.frame.run_state import Call, FrameLoop
+from engine.frame.run_state import Call
 
 if TYPE_CHECKING:
     from engine.objects.lifecycle import Lifecycle
@@ -37,9 +37,7 @@ class Coroutine:
 
     def __init__(self, routine: Routine, owner: "Lifecycle", name: str) -> None:
         """Internal: StartCoroutine makes one."""
-        frames = run_state.current().frame_loop
-        assert frames
-        self._frames: FrameLoop = frames
+        self._frames = run_state.running_frames()
         self._routine, self._owner, self._name = routine, owner, name
         self._stack = [routine]
         """Each routine waits for the next."""

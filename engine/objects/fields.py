@@ -3,7 +3,6 @@
 import inspect
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import wraps
 from typing import Any, TypeVar, get_type_hints
 from weakref import WeakKeyDictionary
@@ -11,19 +10,6 @@ from weakref import WeakKeyDictionary
 from engine.objects.component import Component, MonoBehaviour
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Range:
-    """Limits what a scene file may say, as in `Annotated[float, Range(0, 1)]`."""
-
-    low: float
-    high: float = float("inf")
-
-    def __str__(self) -> str:
-        return (
-            f"of {self.low:.10g} or more" if self.high == float("inf") else f"from {self.low:.10g} to {self.high:.10g}"
-        )
 
 
 def once_per_class(function: Callable[[Any], T]) -> Callable[[type], T]:

@@ -16,7 +16,7 @@ from engine.objects.hierarchy import attach
 from engine.objects.lifecycle import Lifecycle
 from engine.objects.transform import Transform
 from engine.objects.unity_object import Object
-from engine.objects.world import current_world
+from engine.objects.world import World
 
 if TYPE_CHECKING:
     from engine.graphics.primitives import PrimitiveType
@@ -33,7 +33,7 @@ class GameObject(Object):
     def __init__(self, name: str = "New Game Object") -> None:
         """Joins the running scene, with no parent."""
         self._name, self._tag = name, "Untagged"
-        self._world = current_world()
+        self._world = World.current()
         self._active = True
         self._components: list[Component] = []
         self._transform: Transform = self._attach(Transform)
@@ -52,19 +52,19 @@ class GameObject(Object):
     def Find(name: str) -> "GameObject | None":
         """The first active object with this name, or at this path, such as "Boat/Sail"."""
         path = composed(name)
-        return next((each for each in current_world().objects(inactive_too=False) if each._is_at(path)), None)
+        return next((each for each in World.current().objects(inactive_too=False) if each._is_at(path)), None)
 
     @staticmethod
     def FindWithTag(tag: str) -> "GameObject | None":
         """The first active object with this tag."""
-        return next((each for each in current_world().objects(inactive_too=False) if each.CompareTag(tag)), None)
+        return next((each for each in World.current().objects(inactive_too=False) if each.CompareTag(tag)), None)
 
     FindGameObjectWithTag = FindWithTag
 
     @staticmethod
     def FindGameObjectsWithTag(tag: str) -> list["GameObject"]:
         """Every active object with this tag, depth-first."""
-        return [each for each in current_world().objects(inactive_too=False) if each.CompareTag(tag)]
+        return [each for each in World.current().objects(inactive_too=False) if each.CompareTag(tag)]
 
     @property
     def name(self) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from inspect import iscoroutine, isgenerator
 from typing import TYPE_CHECKING
 
+from engine.frame import run_state
 from engine.objects.callbacks import SET_UP_CALLBACKS, has_fixed_update
 from engine.objects.component import Component
 from engine.objects.coroutines import Coroutine, Routine, check_routine, close
@@ -117,10 +118,10 @@ class Lifecycle:
 
     def fail(self, callback: str, error: Exception | SystemExit) -> None:
         if isinstance(error, SystemExit):  # Letting it through would cost the other scripts their OnDisable.
-            self.owner._world.quit(error.code)
+            run_state.running_frames().quit(error.code)
             return
         place = f"{type(self.component).__name__}.{callback} on {self.owner._name!r}"
-        self.owner._world.failures.report(error, place, self.method(callback), knock_on=self.set_up_failed)
+        run_state.running_frames().failures.report(error, place, self.method(callback), knock_on=self.set_up_failed)
         self.set_up_failed |= callback in SET_UP_CALLBACKS
 
     def _run(self, routine: Routine, name: str) -> Coroutine:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 from engine.base.idioms import Disposable
 from engine.frame.awaitable import as_seconds
 from engine.objects.destruction import DestroyedError, destroy_component, destroy_objects
-from engine.objects.world import current_world
+from engine.objects.world import World
 
 if TYPE_CHECKING:
     from engine.loading.prefabs import Prefab
@@ -87,7 +87,7 @@ def Destroy(obj: object, t: float = 0.0) -> None:
     """
     delay = as_seconds(t)
     if _needs_destroying(obj):
-        current_world().put_off(lambda: DestroyImmediate(obj), delay)
+        World.current().put_off(lambda: DestroyImmediate(obj), delay)
         if delay <= 0 and isinstance(obj, Object):
             _keep_from_starting(obj)
 
@@ -119,7 +119,7 @@ def FindObjectsByType(kind: type[T], includeInactive: bool = False) -> list[T]:
     """Every component of this class, enabled or not, or every GameObject, depth-first. It looks through the scene."""
     if not (isinstance(kind, type) and issubclass(kind, Object)):
         raise TypeError(f"Objects are found by a component's class or by GameObject, not by {kind!r}.")
-    owners = current_world().objects(includeInactive)
+    owners = World.current().objects(includeInactive)
     return [each for owner in owners for each in (owner, *owner._components) if isinstance(each, kind)]
 
 

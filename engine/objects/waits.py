@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from engine.frame.awaitable import Awaitable, as_seconds
-from engine.frame.services import Time
+from engine.frame.clock import Time
 from engine.objects.coroutines import Wait
 
 

@@ -1,37 +1,28 @@
 """All objects of one scene, and the passes that call them: depth-first, in the order they were written."""
 
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from heapq import heappop, heappush
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from engine.base.failures import Failures
 from engine.frame import run_state
 from engine.frame.awaitable import ROUNDING
+from engine.frame.subsystem import Phase, PhaseSteps, Subsystem
 from engine.objects.destruction import destroy_objects, say_goodbye
 from engine.objects.hierarchy import attach, serials
 from engine.objects.roster import Rank, Roster
 
 if TYPE_CHECKING:
-    from engine.loading.scene_file import SceneFile
     from engine.objects.component import C
     from engine.objects.game_object import GameObject
     from engine.objects.lifecycle import Lifecycle
     from engine.objects.transform import Transform
 
 
-class World:
+class World(Subsystem):
     def __init__(self) -> None:
         self.roots: list[Transform] = []
-        self.failures = Failures()
         self.playing = False
-        self.exit_code: int | None = None
-        """Set once something has asked to quit."""
-        self.first_scene: SceneFile | None = None
-        self.active_scene: SceneFile | None = None
-        self.requested_scenes: list[Callable[[], None]] = []
         self.persistent: set[GameObject] = set()
         """The objects that outlive their scene."""
         self._running: dict[Rank, Lifecycle] = {}
@@ -40,6 +31,16 @@ class World:
         self._rosters: dict[str | type, Roster[Any]] = {}
         """By callback, and by class of component."""
         self._destructions: list[tuple[float, int, Callable[[], None]]] = []
+
+    def steps(self) -> PhaseSteps:
+        return {
+            Phase.AWAKE: self._awaken,
+            Phase.START: self._start_new_components,
+            Phase.FIXED_UPDATE: lambda: self.broadcast("FixedUpdate"),
+            Phase.UPDATE: lambda: self.broadcast("Update"),
+            Phase.LATE_UPDATE: lambda: self.broadcast("LateUpdate"),
+            Phase.DESTROY: self._finish_destroying,
+        }
 
     def enlist(self, lifecycle: "Lifecycle") -> None:
         self._running[lifecycle.rank] = lifecycle
@@ -71,19 +72,19 @@ class World:
         """The running components that have this callback."""
         return list(zip(*self._listening(callback), strict=True))
 
-    def awaken(self) -> None:
+    def _awaken(self) -> None:
         self.playing = True
         for lifecycle in self._lifecycles():
             lifecycle.refresh()
 
-    def start_new_components(self) -> None:
+    def _start_new_components(self) -> None:
         while self._unstarted:  # A Start can add or enable more.
             unstarted, self._unstarted = self._unstarted, set()
             for lifecycle in sorted(unstarted, key=attrgetter("rank")):
                 lifecycle.start()
 
     def broadcast(self, callback: str) -> None:
-        self.start_new_components()
+        self._start_new_components()
         lifecycles, methods = self._listening(callback)
         stops = self._stops
         for index, method in enumerate(methods):
@@ -98,7 +99,7 @@ class World:
     def put_off(self, destroy: Callable[[], None], delay: float) -> None:
         heappush(self._destructions, (_now() + delay if delay > 0 else 0.0, next(serials), destroy))
 
-    def finish_destroying(self) -> None:
+    def _finish_destroying(self) -> None:
         while self._destructions and self._destructions[0][0] <= _now() + ROUNDING:
             heappop(self._destructions)[-1]()
 
@@ -119,14 +120,9 @@ class World:
         for lifecycle in lifecycles:
             lifecycle.refresh()
 
-    def quit(self, code: int | str | None) -> None:
-        """Ends the run after this frame. As with sys.exit, text is an error message."""
-        if not isinstance(code, int | None):
-            print(code, file=sys.stderr)
-            code = 1
-        self.exit_code = code or 0
-
-    def shut_down(self) -> None:
+    def end(self) -> None:
+        if not self.playing:
+            return
         for lifecycle in self._lifecycles():
             if lifecycle.awake and lifecycle.is_in_play():
                 lifecycle.call("OnApplicationQuit")
@@ -146,28 +142,3 @@ class World:
 def _now() -> float:
     frames = run_state.current().frame_loop
     return frames.time if frames else 0.0
-
-
-_current = World()
-
-
-def current_world() -> World:
-    return _current
-
-
-def begin_world() -> World:
-    """Makes an empty world the one that new objects join."""
-    global _current
-    _current = World()
-    return _current
-
-
-@contextmanager
-def spare_world() -> Iterator[World]:
-    """Meanwhile new objects join a world of their own, in which no callback runs."""
-    global _current
-    playing = _current
-    try:
-        yield begin_world()
-    finally:
-        _current = playing

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from engine.base.errors import UserError
 from engine.base.idioms import NamedEnum
+from engine.base.ranges import Range
 from engine.base.statics import static_property
 from engine.graphics.screen import target_or_screen
 from engine.graphics.textures import RenderTexture, Texture
@@ -16,8 +17,7 @@ from engine.maths.color import Color
 from engine.maths.quaternion import Quaternion
 from engine.maths.rect import Rect
 from engine.maths.vector import Vector3, as_vector, clamp01
-from engine.objects.fields import Range
-from engine.objects.world import World, current_world
+from engine.objects.world import World
 from engine.rendering.settings import Positive, Settings
 
 ClipDistance = Annotated[float, Range(1e-6, 1e9)]
@@ -34,7 +34,7 @@ class CameraClearFlags(NamedEnum):
 
 
 def _main_camera() -> "Camera | None":
-    world = current_world()
+    world = World.current()
     cameras = world.running(Camera)
     if not any(camera._lifecycle.started for camera in cameras):  # During Awake, some are not running yet.
         cameras = enabled_cameras(world)

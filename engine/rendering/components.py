@@ -3,12 +3,12 @@
 from typing import Annotated
 
 from engine.base.idioms import NamedEnum
+from engine.base.ranges import Range
 from engine.graphics.mesh import Mesh
 from engine.graphics.primitives import PrimitiveType
 from engine.graphics.textures import Texture
 from engine.maths.color import Color
 from engine.maths.vector import Vector2
-from engine.objects.fields import Range
 from engine.rendering.settings import NotNegative, Positive, Settings
 
 

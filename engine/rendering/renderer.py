@@ -5,12 +5,14 @@ from functools import partial
 from weakref import WeakKeyDictionary
 
 from engine.base.errors import GraphicsError
-from engine.frame.services import Debug
-from engine.graphics import instances
+from engine.frame import run_state
+from engine.frame.application import Debug
+from engine.frame.subsystem import Phase, PhaseSteps, Subsystem
 from engine.graphics.blit import blit
 from engine.graphics.commands import Graphics
 from engine.graphics.device import device, device_if_open
 from engine.graphics.instances import BufferInstances
+from engine.graphics.screen import Output
 from engine.graphics.textures import RenderTexture, RenderTextureFormat
 from engine.gui.canvas import was_last_drawn_by_gui
 from engine.maths.color import Color
@@ -23,29 +25,38 @@ from engine.rendering.view import draw_view
 DEPTH_BITS = 24
 
 
-class Renderer:
+class Renderer(Subsystem):
     """Its textures get their memory on first use, so a scene with no camera needs no driver."""
 
-    def __init__(self, width: int, height: int) -> None:
-        self.screen = RenderTexture(width, height, DEPTH_BITS)
+    def __init__(self) -> None:
+        self.screen = RenderTexture(1, 1, DEPTH_BITS)
         self._scratch = _Scratch()
         self._idle_effects: set[str] = set()
 
+    def steps(self) -> PhaseSteps:
+        return {Phase.PREPARE: self._require_driver, Phase.RENDER: self._draw}
+
+    def end(self) -> None:
+        self.screen.Release()
+        self._scratch = _Scratch()
+
     def resize(self, width: int, height: int) -> None:
         """`screen` stays the same object, so scripts and command buffers that hold it follow."""
+        if (width, height) == (self.screen.width, self.screen.height):
+            return
         earlier = self.screen.made_surface
         self.screen._resize(width, height)
         if earlier and not was_last_drawn_by_gui(earlier):  # A script may have drawn its picture only once.
             blit(earlier, self.screen.gpu_surface(), self.screen.filterMode)
 
-    def require_driver(self, world: World) -> None:
+    def _require_driver(self) -> None:
         """Says that a camera has no driver before a script's worker falls back to a CPU that could not help."""
-        if enabled_cameras(world):
+        if enabled_cameras(World.current()):
             device()
 
-    def draw(self, world: World) -> None:
-        queued = instances.queued.copy()
-        instances.queued.clear()
+    def _draw(self) -> None:
+        world, output = World.current(), Output.current()
+        queued, output.queued = output.queued, []
         cameras = sorted(world.running(Camera), key=lambda camera: camera.depth)
         first_on_screen = next((camera for camera in cameras if camera.targetTexture is None), None)
         if first_on_screen and not self._fills_screen(first_on_screen):
@@ -53,13 +64,8 @@ class Renderer:
         shares_depth = any(camera.clearFlags is CameraClearFlags.Nothing for camera in cameras)
         for camera in cameras:
             if camera.isActiveAndEnabled:  # An earlier camera's effect may have turned it off.
-                _reporting(world, camera, partial(self._draw_camera, world, camera, queued, shares_depth))
+                _reporting(camera, partial(self._draw_camera, world, camera, queued, shares_depth))
         self._scratch.release_unused()
-
-    def release(self) -> None:
-        self.screen.Release()
-        self._scratch = _Scratch()
-        instances.queued.clear()
 
     def _fills_screen(self, camera: Camera) -> bool:
         return camera.targetTexture is None and camera.pixelRect == Rect(0, 0, self.screen.width, self.screen.height)
@@ -79,7 +85,7 @@ class Renderer:
         if stages[0] is not target and camera.clearFlags is not CameraClearFlags.SolidColor:
             view.clear_depth()
             view.paste(target.gpu_surface(), -x, -y, depth=shares_depth)
-        _reporting(world, camera, partial(draw_view, world, camera, queued, view))
+        _reporting(camera, partial(draw_view, world, camera, queued, view))
         if stages[0] is not target and shares_depth:
             target.gpu_surface().paste(view, x, y, color=False, depth=True)
         for effect, source, destination in zip(effects, stages, stages[1:], strict=False):
@@ -128,10 +134,10 @@ class _Scratch:
         self._earlier, self._used = self._used, set()
 
 
-def _reporting(world: World, camera: Camera, draw: partial[None]) -> None:
+def _reporting(camera: Camera, draw: partial[None]) -> None:
     try:
         draw()
     except Exception as error:  # A script left something that cannot be drawn, which must not close a window.
         if isinstance(error, GraphicsError) and not device_if_open():
             raise
-        world.failures.report(error, f"the {camera!r}")
+        run_state.running_frames().failures.report(error, f"the {camera!r}")

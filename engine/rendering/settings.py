@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from engine.base.errors import suggest
+from engine.base.ranges import Range
 from engine.graphics.mesh import Mesh
 from engine.graphics.primitives import PrimitiveType
 from engine.graphics.textures import RenderTexture, Texture, check_holds_colours
@@ -14,7 +15,7 @@ from engine.maths.color import Color
 from engine.maths.rect import Rect
 from engine.maths.vector import Vector2
 from engine.objects.component import Component
-from engine.objects.fields import Range, field_hints, field_names
+from engine.objects.fields import field_hints, field_names
 
 NotNegative = Annotated[float, Range(0)]
 Positive = Annotated[float, Range(1e-6)]

@@ -3,7 +3,7 @@
 from numbers import Integral
 from typing import Any
 
-from engine.objects.fields import Range
+from engine.base.ranges import Range
 
 __tracebackhide__ = True
 

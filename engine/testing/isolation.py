@@ -10,9 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from engine.base.failures import SCRIPT_PACKAGES
-from engine.frame.services import Time
+from engine.frame.clock import Time
 from engine.graphics import seam
-from engine.input.devices import reset_input
 from engine.loading.importing import forget_scripts
 from engine.media.webcam import use_stand_in
 
@@ -48,7 +47,6 @@ def isolated_scene(webcam: Path | None) -> Iterator[None]:
             yield
     finally:
         use_stand_in(None)
-        reset_input()
         forget_scripts()
 
 

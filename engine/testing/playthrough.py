@@ -31,7 +31,7 @@ class Playthrough:
             self.player = self._as_scene(lambda: Player(scene, settings))
             stack.callback(self._as_scene, self.player.Dispose)
             self._shutdown = stack.pop_all()
-        self.player.world.failures.printing = False
+        self.player.frames.failures.printing = False
 
     def step(self) -> None:
         if self._has_failed:
@@ -47,11 +47,11 @@ class Playthrough:
 
     def exit_code(self) -> int | None:
         """A test that has asked for it answers for it."""
-        self._is_exit_known = self.player.world.exit_code is not None
-        return self.player.world.exit_code
+        self._is_exit_known = self.player.frames.exit_code is not None
+        return self.player.frames.exit_code
 
     def raise_unnoticed_exit(self) -> None:
-        if not (self._is_exit_known or self._has_failed) and (code := self.player.world.exit_code):
+        if not (self._is_exit_known or self._has_failed) and (code := self.player.frames.exit_code):
             advice = "If it should, assert scene.exitCode in a Python test."
             raise SceneFailure(f"The scene quit in frame {self.frames} with exit code {code}. {advice}")
 
@@ -80,7 +80,7 @@ class Playthrough:
 
     def _raise_failures(self, when: str) -> None:
         """The first is raised as it is, so that pytest.raises takes it and the report ends at the script's line."""
-        failures = self.player.world.failures
+        failures = self.player.frames.failures
         if failures.errors:
             error = failures.errors[0]
             for index, message in enumerate(failures.messages):

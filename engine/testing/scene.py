@@ -8,13 +8,13 @@ from typing import Any
 from engine.app.player import Player
 from engine.base.errors import suggest
 from engine.base.pictures import Pixels
+from engine.base.ranges import Range
 from engine.base.spelling import composed
 from engine.gui.pointer import flipped
 from engine.input import devices
 from engine.input.keys import KeyCode, as_key, mouse_button
 from engine.loading.scene_tests import CHANNEL_STEPS, PICTURE_TOLERANCE, SHARES
 from engine.maths.vector import Vector2
-from engine.objects.fields import Range
 from engine.objects.game_object import GameObject
 from engine.testing.arguments import check_number
 from engine.testing.errors import SceneFailure, hiding_our_frames

@@ -56,7 +56,7 @@ class Stage:
         check_number("seed", seed, Integral, SEEDS)
         settings = Settings(_checked_size(size), fps, int(seed), _available(backend or self._backend))
         self.shut_down()
-        self._playthroughs = [each for each in self._playthroughs if each.player.world.exit_code]
+        self._playthroughs = [each for each in self._playthroughs if each.player.frames.exit_code]
         with hiding_our_frames():
             file = self._read(scene, [self._override(*each) for each in (overrides or {}).items()])
         self._playthroughs.append(Playthrough(file, settings, None if webcam is None else self._folder / webcam))

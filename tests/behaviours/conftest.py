@@ -59,12 +59,12 @@ class Stage:
     def play(self, kind, model, **fields):
         """Runs one frame, and returns the behaviour."""
         behaviour = self.start(kind, model, **fields)
-        assert not self.player.world.failures.errors
+        assert not self.player.frames.failures.errors
         return behaviour
 
     def refusal(self, kind, model, **fields):
         self.start(kind, model, **fields)
-        (error,) = self.player.world.failures.errors
+        (error,) = self.player.frames.failures.errors
         assert isinstance(error, ValueError)
         return str(error)
 

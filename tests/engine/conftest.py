@@ -10,14 +10,14 @@ import pytest
 from engine.app.player import Player, Settings
 from engine.cli import main
 from engine.loading.scene_file import SceneFile
-from engine.objects.world import begin_world
+from engine.objects.world import World
 
 RUN_SCENE = Path(__file__).parents[2] / "run_scene.py"
 
 
 @pytest.fixture(autouse=True)
 def world():
-    return begin_world()
+    return World.current()
 
 
 @pytest.fixture

@@ -135,7 +135,7 @@ def test_changing_sizes_leave_no_textures_behind(studio):
     studio.add(MeshRenderer, texture=texture_of(CORNERS))
     counts = []
     for width in range(20, 30):
-        studio.player._renderer.resize(width, 16)
+        studio.player.resize(width, 16)
         assert studio.look().shape == (16, width, 3)
         counts.append(device().live_objects.total())
     assert counts[-1] <= counts[2]

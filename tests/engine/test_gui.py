@@ -37,7 +37,7 @@ def frame(player):
     def frame(function):
         script.function = function
         player.step()
-        assert not player.world.failures.errors
+        assert not player.frames.failures.errors
         return script.result
 
     return frame
@@ -282,7 +282,7 @@ def test_update_can_ask_whether_the_mouse_is_over_a_control(frame):
     frame(two_buttons)
     for x, expected in ((5, True), (100, False)):
         mouse(x, 5)
-        devices.begin_input_frame()
+        devices.Devices.current().begin_frame()
         assert GUI.isMouseOverControl is expected
     assert tuple(frame(lambda: GUI.mousePosition)) == (100, 5)
 

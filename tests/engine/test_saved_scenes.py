@@ -10,7 +10,7 @@ import yaml
 from engine import Color, GameObject, Light, LightType, Prefab, SceneManager, Vector3
 from engine.loading.document import SceneError
 from engine.loading.scene_file import SceneFile
-from engine.objects.world import current_world
+from engine.objects.world import World
 
 SCRIPT = """
 from enum import Enum
@@ -58,7 +58,7 @@ def _files(write):
 def build(text, *overrides):
     Path("scene.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
     SceneFile(Path("scene.yaml"), overrides).build()
-    return next(current_world().objects(), None)
+    return next(World.current().objects(), None)
 
 
 def cafe(fields, *overrides):

@@ -62,7 +62,7 @@ def test_past_a_limit(write, objects, line, cause):
 
 def test_an_endless_turn_is_named(play):
     player = play("objects: [components: [Spin: {degreesPerSecond: [0, .inf, 0]}]]")
-    assert "finite number of degrees, not inf" in player.world.failures.messages[0]
+    assert "finite number of degrees, not inf" in player.frames.failures.messages[0]
 
 
 def test_a_file_that_is_too_large_is_not_parsed(write):

@@ -81,7 +81,7 @@ def outcome(scene):
         assert not re.search(r"[\0-\x08\x0b-\x1f]", str(error))
         assert len(str(error)) < 3000
         return "refused"
-    for message in player.world.failures.messages:
+    for message in player.frames.failures.messages:
         assert str(Path(__file__).parents[2] / "engine") not in message
     return "failed" if player.failed else "ran"
 

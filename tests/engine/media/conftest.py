@@ -5,7 +5,7 @@ import av
 import numpy as np
 import pytest
 
-from engine.media.sources import THREAD_NAME, close_sources
+from engine.media.sources import THREAD_NAME, Media
 from engine.media.webcam import use_stand_in
 
 
@@ -13,7 +13,7 @@ from engine.media.webcam import use_stand_in
 def no_thread_is_left():
     yield
     use_stand_in(None)
-    close_sources()
+    Media.current().end()
     assert [each for each in threading.enumerate() if each.name.startswith((THREAD_NAME, "recording"))] == []
 
 

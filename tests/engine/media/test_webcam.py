@@ -17,7 +17,7 @@ from engine.base.errors import UserError
 from engine.media import camera_devices
 from engine.media.camera_devices import Request, WebCamDevice
 from engine.media.loading import open_webcam
-from engine.media.sources import close_sources
+from engine.media.sources import Media
 from engine.media.webcam import use_stand_in
 
 
@@ -87,7 +87,7 @@ def test_two_textures_share_a_camera(cameras, number):
     cameras.send(3)
     cameras.pictures.join()
     assert number(second) == 3 and number(first) < 3 and len(cameras.opened) == 1
-    close_sources()
+    Media.current().end()
     assert cameras.closed.is_set()
 
 

@@ -1,0 +1,42 @@
+"""What a script says to the outside: its log, and that it wants to quit."""
+
+import sys
+from typing import TextIO
+
+from engine.base.pipes import CLOSED_PIPE, discard_output, is_closed_pipe, writable
+from engine.base.statics import StaticClass
+from engine.frame import run_state
+
+
+class Debug:
+    @staticmethod
+    def Log(message: object) -> None:
+        _log(str(message), sys.stdout)
+
+    @staticmethod
+    def LogWarning(message: object) -> None:
+        _log(f"warning: {message}", sys.stderr)
+
+    @staticmethod
+    def LogError(message: object) -> None:
+        _log(f"error: {message}", sys.stderr)
+
+
+def _log(line: str, stream: TextIO) -> None:
+    if observer := run_state.observer:
+        observer.log.append(line)
+    try:
+        print(writable(line, stream), file=stream, flush=True)
+    except OSError as error:
+        if not (is_closed_pipe(error) and (frames := run_state.current().frame_loop)):
+            raise
+        discard_output(stream)
+        frames.quit(frames.exit_code or CLOSED_PIPE)
+
+
+class Application(metaclass=StaticClass):
+    @staticmethod
+    def Quit(exitCode: int = 0) -> None:
+        """Ends the run once this frame is done."""
+        if frames := run_state.current().frame_loop:
+            frames.quit(exitCode)

@@ -1,0 +1,39 @@
+"""Makes the calls that coroutines, awaitables and Invoke have put off."""
+
+from engine.frame import run_state
+from engine.frame.run_state import Call, CallQueue
+from engine.frame.subsystem import Phase, PhaseSteps, Subsystem
+from engine.frame.tasks import finish_jobs
+
+
+class Waiting(Subsystem):
+    def __init__(self) -> None:
+        self._frames = run_state.running_frames()
+        self._asked_earlier: list[Call] = []
+
+    def steps(self) -> PhaseSteps:
+        frames = self._frames
+        return {
+            Phase.INPUT: self._note_earlier_calls,
+            Phase.AFTER_FIXED_UPDATE: lambda: self._make(frames.after_fixed_update),
+            Phase.AFTER_UPDATE: lambda: self._make(frames.next_frame, self._asked_earlier),
+            Phase.END_OF_FRAME: lambda: self._make(frames.end_of_frame),
+        }
+
+    def end(self) -> None:
+        finish_jobs()
+
+    def _note_earlier_calls(self) -> None:
+        """What this frame adds waits for the next."""
+        self._asked_earlier = self._frames.next_frame.waiting()
+
+    def _make(self, queue: CallQueue, calls: list[Call] | None = None) -> None:
+        for callback in queue.take_due(queue.waiting() if calls is None else calls):
+            try:
+                callback()
+            except SystemExit as request:
+                self._frames.quit(request.code)
+            except Exception as error:
+                self._frames.failures.report(error, "a callback")
+        if calls:
+            calls.clear()  # They hold their callers alive.
