@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from sentis import BackendType, DataType, Model, Tensor, Worker
 
+__stock__ = True  # Messages leave this code's lines out, as they do the engine's.
+
 Rows = NDArray[Any]
 """One row for each agent."""
 

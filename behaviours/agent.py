@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from engine import MonoBehaviour, Transform, Vector3
 
+__stock__ = True  # Messages leave this code's lines out, as they do the engine's.
+
 
 class ActionBuffers(NamedTuple):
     """One agent's part of a decision. A kind of action that the model lacks is empty."""
@@ -28,7 +30,7 @@ class Agent(MonoBehaviour):
     velocity: Vector3 = Vector3.zero
     """In its parent's space. Move and Accelerate keep it up to date."""
 
-    _memory: NDArray[np.float32] | None = None
+    policy_memory: NDArray[np.float32] | None = None
 
     def OnEnable(self) -> None:
         self.ResetMemory()
@@ -46,4 +48,4 @@ class Agent(MonoBehaviour):
 
     def ResetMemory(self) -> None:
         """Has a recurrent model start afresh with this agent, as at the start of an episode."""
-        self._memory = None
+        self.policy_memory = None

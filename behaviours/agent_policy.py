@@ -12,6 +12,8 @@ from sentis import BackendType, ModelAsset, ModelLoader
 from ._policy_network import MASKS, PolicyNetwork, Rows, choose
 from .agent import ActionBuffers, Agent
 
+__stock__ = True  # Messages leave this code's lines out, as they do the engine's.
+
 Observation = Literal["Position", "Velocity", "TargetDirection", "TargetDistance", "Constants"]
 
 
@@ -103,7 +105,9 @@ class AgentPolicy(MonoBehaviour):
         continuous, discrete, memories = network.run(
             self._observe(network, agents),
             _allowed(agents, masks, network.ports[MASKS].size) if MASKS in network.ports else None,
-            np.array([network.blank_memory if agent._memory is None else agent._memory for agent in agents]),
+            np.array(
+                [network.blank_memory if agent.policy_memory is None else agent.policy_memory for agent in agents]
+            ),
         )
         if discrete.size and discrete.dtype.kind == "f":
             if MASKS not in network.ports:
@@ -117,7 +121,7 @@ class AgentPolicy(MonoBehaviour):
         if self.action != "None":
             self._steering = dict(zip(agents, self._directions(continuous, discrete).tolist(), strict=True))
         for agent, memory in zip(agents, memories, strict=True):
-            agent._memory = memory
+            agent.policy_memory = memory
         for agent, *actions in zip(agents, continuous, discrete.astype(np.int32), strict=True):
             if agent.isActiveAndEnabled:  # Another's action may have removed it.
                 agent.OnActionReceived(ActionBuffers(*actions))

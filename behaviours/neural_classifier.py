@@ -11,6 +11,8 @@ from behaviours._neural.scores import Array, activated, are_chances
 from engine import MonoBehaviour, Rect
 from sentis import Model, TextureFit
 
+__stock__ = True  # Messages leave this code's lines out, as they do the engine's.
+
 
 class NeuralClassifier(NeuralReader, MonoBehaviour):
     """Ranks the classes that a model sees in the camera's picture."""

@@ -14,6 +14,8 @@ from behaviours._neural.scores import Array
 from engine import MonoBehaviour, Rect
 from sentis import Model, TextureFit
 
+__stock__ = True  # Messages leave this code's lines out, as they do the engine's.
+
 
 class NeuralDetector(NeuralReader, MonoBehaviour):
     """Boxes the objects that a model finds in the camera's picture."""

@@ -7,6 +7,8 @@ from behaviours._neural.scores import Activation
 from engine import Color, MonoBehaviour, RenderTexture, RenderTextureFormat, Texture
 from sentis import DataType, Functional, FunctionalTensor, Model, TextureConverter, TextureTransform
 
+__stock__ = True  # Messages leave this code's lines out, as they do the engine's.
+
 OVERSHOOT = 0.1
 """How far outside 0..1 a model's own resizing may take its probabilities."""
 

@@ -13,7 +13,7 @@ from unittest.mock import patch
 from engine import Color, GameObject, MeshRenderer, MonoBehaviour, Time, Vector3
 from engine.app.player import Player, Settings
 from engine.graphics.device import device
-from engine.graphics.mesh_drawing import MeshBuffers
+from engine.graphics.gl import GL
 from engine.loading.scene_file import SceneFile
 
 BEHAVIOURS, CUBES = 10_000, 1_000
@@ -80,7 +80,7 @@ def moving_cubes() -> str:
             cube = GameObject()
             cube.AddComponent(MeshRenderer, color=Color(index / CUBES, 0.5, 0.5))
             cube.AddComponent(Bob, x=1.3 * (index % 40 - 20), y=1.3 * (index // 40 - 12))
-        with patch.object(MeshBuffers, "_draw", autospec=True, side_effect=MeshBuffers._draw) as draw:
+        with patch.object(GL, "glDrawElementsInstanced", wraps=GL.glDrawElementsInstanced) as draw:
             player.step()
         submitted, waited = median_milliseconds(player.step, device().finish)
     return f"{CUBES:,} moving cubes: {draw.call_count} draw call(s), {submitted + waited:.1f} ms a frame"

@@ -11,6 +11,8 @@ from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 
+from engine.base.statics import StaticProperty
+
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 PACKAGES = ("engine", "sentis")
 SHOWN_SPECIAL_METHODS = ("__init__", "__getitem__", "__setitem__")
@@ -71,7 +73,9 @@ def _members(kind: type, owner: str) -> Iterator[tuple[str, str]]:
             if statement.name == "__init__":
                 yield from _instance_attributes(statement)
         elif isinstance(statement, ast.AnnAssign) and _is_public(name := ast.unparse(statement.target)):
-            yield name, _line(ast.unparse(statement), _text_of(following))
+            is_property = isinstance(vars(kind).get(name), StaticProperty)
+            signature = f"{name}: {ast.unparse(statement.annotation)}" if is_property else ast.unparse(statement)
+            yield name, _line(signature, _text_of(following))
         elif isinstance(statement, ast.Assign):
             for name in filter(_is_public, _assigned_names(statement)):
                 yield name, _alias_line(name, inspect.unwrap(vars(kind)[name]), _text_of(following))

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from engine import Camera, Color, Debug, Graphics, MonoBehaviour, RenderTexture
 from sentis import BackendType, Model, ModelAsset, ModelLoader, TensorLayout, TextureFit
@@ -43,7 +43,7 @@ class NeuralBehaviour(MonoBehaviour):
         if not self.GetComponent(Camera):
             Debug.LogWarning(f"{self!r} works on a camera's picture, but that object has no Camera. Move it to one.")
         model = ModelLoader.Load(self.modelAsset)
-        fields = InputFields(*(self._stock_field(each.name) for each in dataclasses.fields(InputFields)))
+        fields = InputFields(*(getattr(self, each.name) for each in dataclasses.fields(InputFields)))
         with ExitStack() as held:
             self._feed = Feed(model, self.backend, fields, self._finest_step)
             held.callback(self._feed.close)
@@ -69,6 +69,3 @@ class NeuralBehaviour(MonoBehaviour):
 
     def _render_picture(self, source: RenderTexture, destination: RenderTexture) -> None:
         raise NotImplementedError
-
-    def _stock_field(self, name: str) -> Any:
-        return getattr(self, name)

@@ -1,5 +1,6 @@
 """Finds the mistakes in a scene that show before it runs."""
 
+from engine.base.idioms import Compilable
 from engine.gui.fonts import read_font
 from engine.loading.scene_file import SceneFile
 from engine.loading.scene_manager import build_apart
@@ -12,5 +13,5 @@ def check_scene(scene: SceneFile) -> None:
     for font in {text.font for owner in world.objects() for text in owner.GetComponents(TextMesh) if text.font}:
         read_font(font)
     for asset in scene.assets:
-        if compile_now := getattr(asset, "_compile", None):
-            compile_now()
+        if isinstance(asset, Compilable):
+            asset.compile_now()

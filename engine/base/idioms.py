@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from enum import Enum
-from typing import NoReturn, Self, TypeVar
+from pathlib import Path
+from typing import Any, NoReturn, Protocol, Self, TypeVar, runtime_checkable
 
 T = TypeVar("T")
 
@@ -29,6 +30,21 @@ class Disposable(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.Dispose()
+
+
+@runtime_checkable
+class Loadable(Protocol):
+    """An asset. A field of its class takes a path."""
+
+    @staticmethod
+    def Load(path: Path) -> Any: ...
+
+
+@runtime_checkable
+class Compilable(Protocol):
+    """An asset whose mistakes show only when a driver reads it."""
+
+    def compile_now(self) -> None: ...
 
 
 class Steps:

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class _StaticProperty:
+class StaticProperty:
     read: Callable[[], Any]
     write: Callable[[Any], object] | None
 
@@ -20,18 +20,18 @@ class _StaticProperty:
 
 def static_property(read: Callable[[], T], write: Callable[[T], object] | None = None) -> T:
     """An attribute of a `StaticClass` that is computed on each use. Without `write` it is read-only."""
-    return cast(T, _StaticProperty(read, write))
+    return cast(T, StaticProperty(read, write))
 
 
 class StaticClass(type):
     def __setattr__(cls, name: str, value: object) -> None:
-        if isinstance(member := vars(cls).get(name), _StaticProperty):
+        if isinstance(member := vars(cls).get(name), StaticProperty):
             if member.write is None:
                 raise AttributeError(f"{cls.__name__}.{name} can only be read.")
             member.write(value)
         elif hasattr(cls, name):
             super().__setattr__(name, value)
         else:
-            settable = [key for key, each in vars(cls).items() if isinstance(each, _StaticProperty) and each.write]
+            settable = [key for key, each in vars(cls).items() if isinstance(each, StaticProperty) and each.write]
             advice = suggest(name, settable) if settable else ""
             raise AttributeError(f"{cls.__name__}.{name} is not supported, so setting it would do nothing. {advice}")

@@ -1,5 +1,6 @@
 """Where the stock behaviours and scenes are: inside the package in a wheel, and beside it in a checkout."""
 
+from functools import cache
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -7,13 +8,13 @@ _HOME = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 
 STOCK_BEHAVIOURS = _HOME / "behaviours"
 DEFAULT_SCENE = "ink_wash"
-_NEURAL = (f"neural_{task}.py" for task in ("classifier", "detector", "effect", "mask"))
-_MODEL_CODE = ("_neural", "_policy_network.py", "agent.py", "agent_policy.py", *_NEURAL)
 
 
+@cache
 def is_stock_model_code(file: Path) -> bool:
-    """Whether it is part of the behaviours that run a model. In a checkout, a user's scripts can lie beside them."""
-    return any(file.is_relative_to(STOCK_BEHAVIOURS / name) for name in _MODEL_CODE)
+    """Whether it, or its package, says `__stock__ = True`. In a checkout, a user's scripts can lie beside those."""
+    marked = (file, file.with_name("__init__.py")) if file.is_relative_to(STOCK_BEHAVIOURS) else ()
+    return any(each.is_file() and b"\n__stock__ = True" in each.read_bytes() for each in marked)
 
 
 def stock_scenes() -> dict[str, Path]:

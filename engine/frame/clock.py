@@ -92,7 +92,7 @@ class Time(metaclass=StaticClass):
     frameCount: int = 0
     """1 during the first frame."""
     timeScale: float = _setting("timeScale", "scale", Range(0, 100))
-    """How fast time passes from the next frame on. 0 pauses FixedUpdate and WaitForSeconds, but not Update."""
+    """How fast time passes from the next frame on; 1 at first. 0 pauses FixedUpdate and WaitForSeconds, not Update."""
     unscaledTime: float = 0.0
     """Seconds from the first frame to this one, whatever the timeScale."""
     unscaledDeltaTime: float = 0.0
@@ -100,6 +100,6 @@ class Time(metaclass=StaticClass):
     fixedTime: float = 0.0
     """The time of the latest FixedUpdate."""
     fixedDeltaTime: float = _setting("fixedDeltaTime", "fixed_step", Range(0.0001, 10))
-    """Scaled seconds from one FixedUpdate to the next."""
+    """Scaled seconds from one FixedUpdate to the next, 0.02 at first."""
     realtimeSinceStartup: float = static_property(lambda: Clock.current().real_time())
     """Real seconds since the scene was loaded. Under a fixed clock it is unscaledTime, so that runs repeat."""

@@ -76,39 +76,39 @@ class CommandBuffer(Disposable):
         threadGroupsZ: int = 1,
     ) -> None:
         """Records ComputeShader.Dispatch. It uses whatever is set on the shader when its turn comes."""
-        self.add_call(_shader(shader)._dispatch(kernelIndex, (threadGroupsX, threadGroupsY, threadGroupsZ)))
+        self.add_call(_shader(shader).dispatch_call(kernelIndex, (threadGroupsX, threadGroupsY, threadGroupsZ)))
 
     def SetComputeBufferParam(self, shader: ComputeShader, kernelIndex: int, name: str, buffer: ComputeBuffer) -> None:
         """Records ComputeShader.SetBuffer."""
-        self.add_call(_shader(shader)._buffer_binding(kernelIndex, name, buffer, keep=True))
+        self.add_call(_shader(shader).buffer_binding(kernelIndex, name, buffer, keep=True))
 
     def SetComputeTextureParam(self, shader: ComputeShader, kernelIndex: int, name: str, texture: Texture) -> None:
         """Records ComputeShader.SetTexture."""
-        self.add_call(_shader(shader)._texture_binding(kernelIndex, name, texture, keep=True))
+        self.add_call(_shader(shader).texture_binding(kernelIndex, name, texture, keep=True))
 
     def SetComputeIntParam(self, shader: ComputeShader, name: str, value: int) -> None:
         """Records ComputeShader.SetInt. It also sets a bool."""
-        self.add_call(_shader(shader)._uniforms.assignment("SetInt", name, value))
+        self.add_call(_shader(shader).all_uniforms.assignment("SetInt", name, value))
 
     def SetComputeIntParams(self, shader: ComputeShader, name: str, *values: ArrayLike) -> None:
         """Records ComputeShader.SetInts."""
-        self.add_call(_shader(shader)._uniforms.assignment("SetInts", name, values))
+        self.add_call(_shader(shader).all_uniforms.assignment("SetInts", name, values))
 
     def SetComputeFloatParam(self, shader: ComputeShader, name: str, value: float) -> None:
         """Records ComputeShader.SetFloat."""
-        self.add_call(_shader(shader)._uniforms.assignment("SetFloat", name, value))
+        self.add_call(_shader(shader).all_uniforms.assignment("SetFloat", name, value))
 
     def SetComputeFloatParams(self, shader: ComputeShader, name: str, *values: ArrayLike) -> None:
         """Records ComputeShader.SetFloats."""
-        self.add_call(_shader(shader)._uniforms.assignment("SetFloats", name, values))
+        self.add_call(_shader(shader).all_uniforms.assignment("SetFloats", name, values))
 
     def SetComputeVectorParam(self, shader: ComputeShader, name: str, value: Iterable[float]) -> None:
         """Records ComputeShader.SetVector."""
-        self.add_call(_shader(shader)._uniforms.assignment("SetVector", name, value))
+        self.add_call(_shader(shader).all_uniforms.assignment("SetVector", name, value))
 
     def SetComputeMatrixParam(self, shader: ComputeShader, name: str, value: ArrayLike) -> None:
         """Records ComputeShader.SetMatrix."""
-        self.add_call(_shader(shader)._uniforms.assignment("SetMatrix", name, value))
+        self.add_call(_shader(shader).all_uniforms.assignment("SetMatrix", name, value))
 
     def Clear(self) -> None:
         self.live_calls().clear()
@@ -185,13 +185,13 @@ class Graphics:
         table = Table(buffer, rowLength, count)
         size = as_vector(scale if isinstance(scale, Iterable) else (scale, scale, scale))
         instances = BufferInstances(
-            mesh._parts,
+            mesh.mesh_parts,
             table,
             position_at=table.columns("positionColumns", positionColumns, (2, 3)),
             heading_at=table.columns("headingColumns", headingColumns, (1, 2, 3)),
             scale_at=table.columns("scaleColumns", scaleColumns, (1, 2, 3)),
             color_at=table.columns("colorColumns", colorColumns, (3, 4)),
-            shape=np.ascontiguousarray(np.transpose(rotation.normalized._axes()) * tuple(size), np.float32),
+            shape=np.ascontiguousarray(np.transpose(rotation.normalized.turned_axes()) * tuple(size), np.float32),
             color=tuple(color),
             texture=texture,
             unlit=bool(unlit),
@@ -224,8 +224,8 @@ def _blit_call(
         return lambda: blit(pixels(), target(), texture.filterMode)
     main = None if source is None else _checked(source, Texture).for_recording()
     target = _target(destination).for_recording()
-    material._compile()
-    return lambda: material._draw(main() if main else None, target())
+    material.compile_now()
+    return lambda: material.draw_into(main() if main else None, target())
 
 
 def _target(destination: RenderTexture | None) -> Texture:

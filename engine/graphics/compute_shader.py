@@ -35,7 +35,7 @@ class ComputeShader:
     @classmethod
     def Load(cls, path: str | Path) -> "ComputeShader":
         """Reads a file of GLSL."""
-        watched.note_file(Path(path), check=lambda saved: cls.Load(saved)._compile())
+        watched.note_file(Path(path), check=lambda saved: cls.Load(saved).compile_now())
         return cls(read_shader(Path(path)), str(path))
 
     @property
@@ -57,45 +57,45 @@ class ComputeShader:
 
     def SetBuffer(self, kernelIndex: int, name: str, buffer: ComputeBuffer) -> None:
         """`name` is that of a `buffer` block, or the one that the code reads it by."""
-        self._buffer_binding(kernelIndex, name, buffer)()
+        self.buffer_binding(kernelIndex, name, buffer)()
 
     def SetTexture(self, kernelIndex: int, name: str, texture: Texture) -> None:
         """Binds a sampler or an image. Row 0 is the bottom of the picture."""
-        self._texture_binding(kernelIndex, name, texture)()
+        self.texture_binding(kernelIndex, name, texture)()
 
     def SetInt(self, name: str, value: int) -> None:
-        self._uniforms.assignment("SetInt", name, value)()
+        self.all_uniforms.assignment("SetInt", name, value)()
 
     def SetInts(self, name: str, *values: ArrayLike) -> None:
         """Fills an integer vector or array, with no padding between elements."""
-        self._uniforms.assignment("SetInts", name, values)()
+        self.all_uniforms.assignment("SetInts", name, values)()
 
     def SetFloat(self, name: str, value: float) -> None:
-        self._uniforms.assignment("SetFloat", name, value)()
+        self.all_uniforms.assignment("SetFloat", name, value)()
 
     def SetFloats(self, name: str, *values: ArrayLike) -> None:
         """Fills a vector, or an array of floats or vectors, with no padding between elements."""
-        self._uniforms.assignment("SetFloats", name, values)()
+        self.all_uniforms.assignment("SetFloats", name, values)()
 
     def SetBool(self, name: str, value: bool) -> None:
-        self._uniforms.assignment("SetBool", name, value)()
+        self.all_uniforms.assignment("SetBool", name, value)()
 
     def SetVector(self, name: str, value: Iterable[float]) -> None:
         """Takes a vector, a Color, a Rect or two to four numbers. Extra ones are dropped, and missing ones are 0."""
-        self._uniforms.assignment("SetVector", name, value)()
+        self.all_uniforms.assignment("SetVector", name, value)()
 
     def SetMatrix(self, name: str, value: ArrayLike) -> None:
         """Takes a square array of rows, so that `matrix * v` in GLSL is `value @ v`."""
-        self._uniforms.assignment("SetMatrix", name, value)()
+        self.all_uniforms.assignment("SetMatrix", name, value)()
 
     def Dispatch(self, kernelIndex: int, threadGroupsX: int, threadGroupsY: int = 1, threadGroupsZ: int = 1) -> None:
         """Queues a run of the kernel. It sees all earlier work on the GPU, and all later work sees its results."""
-        self._dispatch(kernelIndex, (threadGroupsX, threadGroupsY, threadGroupsZ))()
+        self.dispatch_call(kernelIndex, (threadGroupsX, threadGroupsY, threadGroupsZ))()
 
     def __repr__(self) -> str:
         return f"ComputeShader({self.name!r})"
 
-    def _compile(self) -> None:
+    def compile_now(self) -> None:
         """Finds the source's mistakes now, if this machine can."""
         try:
             has_compute = device().has_compute
@@ -105,7 +105,7 @@ class ComputeShader:
             self._kernel(0)
 
     @cached_property
-    def _uniforms(self) -> Uniforms:
+    def all_uniforms(self) -> Uniforms:
         if not (gpu := device()).has_compute:
             raise self._source.error(
                 f"it needs compute shaders, which take OpenGL 4.4, and {gpu.renderer} has {gpu.version[0]}."
@@ -115,7 +115,7 @@ class ComputeShader:
 
     @cached_property
     def _kernels(self) -> list[ComputeKernel]:
-        compiled = zip(self._source.kernels, self._uniforms.active.items(), strict=True)
+        compiled = zip(self._source.kernels, self.all_uniforms.active.items(), strict=True)
         return [ComputeKernel(self._source, entry, program, own.values()) for entry, (program, own) in compiled]
 
     def _kernel(self, index: int) -> ComputeKernel:
@@ -125,7 +125,7 @@ class ComputeShader:
 
     # Each of these checks its arguments at once, and returns the call to make now or in a command buffer.
 
-    def _buffer_binding(self, index: int, name: str, buffer: ComputeBuffer, *, keep: bool = False) -> Call:
+    def buffer_binding(self, index: int, name: str, buffer: ComputeBuffer, *, keep: bool = False) -> Call:
         kernel, block = self._kernel(index), self._source.block_names.get(name, name)
         if not isinstance(buffer, ComputeBuffer):
             raise self._source.error(
@@ -141,18 +141,18 @@ class ComputeShader:
         memory = buffer.for_recording() if keep else buffer.live_memory
         return partial(kernel.buffers.__setitem__, block, (memory, buffer.count * buffer.stride))
 
-    def _texture_binding(self, index: int, name: str, texture: Texture, *, keep: bool = False) -> Call:
+    def texture_binding(self, index: int, name: str, texture: Texture, *, keep: bool = False) -> Call:
         kernel = self._kernel(index)
         if not isinstance(texture, Texture):
             raise self._source.error(f"{name!r} takes a Texture, not {texture!r}.")
         texture.gpu_surface()
-        if not (uniform := self._uniforms.find(name, "SetTexture").get(kernel.program)):
+        if not (uniform := self.all_uniforms.find(name, "SetTexture").get(kernel.program)):
             return lambda: None
-        self._uniforms.check_texture(uniform, texture)
+        self.all_uniforms.check_texture(uniform, texture)
         kernel.check_image(uniform, texture)
         return partial(kernel.textures.__setitem__, name, texture.for_recording() if keep else texture.gpu_surface)
 
-    def _dispatch(self, index: int, groups: tuple[int, int, int]) -> Call:
+    def dispatch_call(self, index: int, groups: tuple[int, int, int]) -> Call:
         kernel = self._kernel(index)
         kernel.check_groups(groups)
         return partial(kernel.dispatch, groups)

@@ -43,7 +43,7 @@ class Material:
     @classmethod
     def Load(cls, path: str | Path) -> "Material":
         """Reads a file of GLSL."""
-        note_file(Path(path), check=lambda saved: cls.Load(saved)._compile())
+        note_file(Path(path), check=lambda saved: cls.Load(saved).compile_now())
         return cls(read_shader(Path(path)), str(path))
 
     @property
@@ -93,7 +93,7 @@ class Material:
     def __repr__(self) -> str:
         return f"Material({self.name!r})"
 
-    def _compile(self) -> None:
+    def compile_now(self) -> None:
         for name, kind in BUILT_IN_TYPES.items():
             if name in self._active and (self._active[name].type.name != kind or self._active[name].is_array):
                 place = max(self._source.code.find(self._active[name].declaration), 0)
@@ -112,8 +112,8 @@ class Material:
     def _active(self) -> dict[str, Uniform]:
         return self._uniforms.active[self._program]
 
-    def _draw(self, source: Surface | None, target: Surface) -> None:
-        self._compile()
+    def draw_into(self, source: Surface | None, target: Surface) -> None:
+        self.compile_now()
         # Making a surface binds it, so all are made before any is bound.
         samplers = [name for name, uniform in self._active.items() if uniform.type.is_texture]
         surfaces = {name: source if source and name == MAIN_TEXTURE else self._surface(name) for name in samplers}

@@ -45,21 +45,23 @@ class Mesh:
             if np.shape(column) != (len(points), width):
                 raise ValueError(f"This Mesh takes {name} shaped {(len(points), width)}, not {np.shape(column)}.")
         rows = np.hstack([points, *(column for column, _ in columns.values())], dtype=np.float32)
-        self._parts: tuple[MeshPart, ...] = (MeshPart(rows, corners),)
+        self.mesh_parts: tuple[MeshPart, ...] = (MeshPart(rows, corners),)
 
     @classmethod
     def Load(cls, path: str | Path) -> "Mesh":
         """Reads a glTF, GLB or OBJ file whole, with its colours and textures. It needs the `meshes` extra."""
         parts = []
         for each in read_mesh_file(Path(path)):
-            (bare,) = Mesh(each.vertices, each.triangles, normals=each.normals, colors=each.colors, uv=each.uv)._parts
+            (bare,) = Mesh(
+                each.vertices, each.triangles, normals=each.normals, colors=each.colors, uv=each.uv
+            ).mesh_parts
             parts.append(replace(bare, texture=each.texture, blended=each.finish.blended, cutoff=each.finish.cutoff))
         mesh = cls.__new__(cls)
-        mesh._parts = tuple(parts)
+        mesh.mesh_parts = tuple(parts)
         return mesh
 
     def __repr__(self) -> str:
-        vertices, triangles = np.sum([(len(part.vertices), len(part.triangles)) for part in self._parts], axis=0)
+        vertices, triangles = np.sum([(len(part.vertices), len(part.triangles)) for part in self.mesh_parts], axis=0)
         return f"Mesh({vertices} vertices, {triangles} triangles)"
 
 

@@ -45,7 +45,7 @@ def read_mesh_file(path: Path) -> list[FilePart]:
     """One part for each material at each node."""
     trimesh = _trimesh_for(path)
     try:
-        parts = _parts(trimesh.load_scene(path, resolver=_resolver(path), process=False), path)
+        parts = mesh_parts(trimesh.load_scene(path, resolver=_resolver(path), process=False), path)
     except Exception as error:
         raise UserError(f"{path} could not be read as a mesh ({error}). Export it again.") from None
     if not parts:
@@ -53,7 +53,7 @@ def read_mesh_file(path: Path) -> list[FilePart]:
     return parts
 
 
-def _parts(scene: Any, path: Path) -> list[FilePart]:
+def mesh_parts(scene: Any, path: Path) -> list[FilePart]:
     textures: dict[int, Texture2D] = {}
     parts = []
     for node in scene.graph.nodes_geometry:
@@ -94,7 +94,7 @@ def _resolver(path: Path) -> Any:
 
 
 def _part(geometry: Any, matrix: Floats, is_gltf: bool, textures: dict[int, Texture2D]) -> FilePart:
-    has_normals = "vertex_normals" in geometry._cache  # Asking for them would make up smooth ones.
+    has_normals = "vertex_normals" in geometry._cache  # noqa: SLF001 - to ask for them would make up smooth ones.
     faces, visual = np.asarray(geometry.faces), geometry.visual
     finish = _finish(getattr(visual, "material", None), is_gltf)
     colors = finish.color * _vertex_colors(geometry)

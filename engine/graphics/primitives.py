@@ -23,8 +23,8 @@ class PrimitiveType(NamedEnum):
     Cone = 100
 
     @property
-    def _parts(self) -> tuple[MeshPart, ...]:
-        return _primitive_mesh(self)._parts
+    def mesh_parts(self) -> tuple[MeshPart, ...]:
+        return _primitive_mesh(self).mesh_parts
 
 
 @cache

@@ -33,7 +33,7 @@ class Surface:
         self.width, self.height, self.format = width, height, pixel_format
         self.handle = Handle("Textures")
         self.writes = 0
-        self._depth = Handle("Renderbuffers") if depth else None
+        self.depth_buffer = Handle("Renderbuffers") if depth else None
         self._framebuffer: Handle | None = None
         self._mipmaps_of_write: int | None = None
         self.set_sampling(smooth=False)
@@ -87,14 +87,14 @@ class Surface:
         self.clear_depth()
 
     def clear_depth(self) -> None:
-        if self._depth:
+        if self.depth_buffer:
             self.draw_here()
             GL.glClearBufferfv(GL.GL_DEPTH, 0, np.ones(1, np.float32))
 
     def paste(self, source: "Surface", x: int = 0, y: int = 0, *, color: bool = True, depth: bool = False) -> None:
         """Copies `source` with its lowest corner at x, y. What falls outside is dropped."""
         buffers = GL.GL_COLOR_BUFFER_BIT if color else 0
-        if depth and self._depth and source._depth:
+        if depth and self.depth_buffer and source.depth_buffer:
             buffers |= GL.GL_DEPTH_BUFFER_BIT
         reading = source.framebuffer_name()
         self.draw_here()
@@ -139,11 +139,11 @@ class Surface:
         framebuffer = Handle("Framebuffers")
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, framebuffer.name)
         GL.glFramebufferTexture2D(GL.GL_FRAMEBUFFER, GL.GL_COLOR_ATTACHMENT0, GL.GL_TEXTURE_2D, self.handle.name, 0)
-        if self._depth:
-            GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, self._depth.name)
+        if self.depth_buffer:
+            GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, self.depth_buffer.name)
             GL.glRenderbufferStorage(GL.GL_RENDERBUFFER, GL.GL_DEPTH_COMPONENT24, self.width, self.height)
             GL.glFramebufferRenderbuffer(
-                GL.GL_FRAMEBUFFER, GL.GL_DEPTH_ATTACHMENT, GL.GL_RENDERBUFFER, self._depth.name
+                GL.GL_FRAMEBUFFER, GL.GL_DEPTH_ATTACHMENT, GL.GL_RENDERBUFFER, self.depth_buffer.name
             )
         device().check_framebuffer(f"a {self.width}x{self.height} {self.format.internal} texture")
         return framebuffer

@@ -174,7 +174,7 @@ class RenderTexture(Texture):
         """Frees the GPU memory. As in Unity, the next use makes it anew."""
         self.made_surface = None
 
-    def _resize(self, width: int, height: int) -> None:
+    def resize_lazily(self, width: int, height: int) -> None:
         if (width, height) != self._size:
             self._size = (width, height)
             self.Release()

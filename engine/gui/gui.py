@@ -36,7 +36,7 @@ class TextAnchor(NamedEnum):
     LowerRight = 8
 
     @property
-    def _fractions(self) -> tuple[float, float]:
+    def as_fractions(self) -> tuple[float, float]:
         """How far across and down, from 0 to 1."""
         return self.value % 3 / 2, self.value // 3 / 2
 
@@ -98,7 +98,7 @@ class GUI(metaclass=StaticClass):
     ) -> None:
         """Text is never clipped, so a rectangle of no size is a point to anchor it to. `background` hugs the text."""
         canvas, rect = current_pass().canvas, as_rect(position)
-        across, down = fractions = as_member(anchor, TextAnchor)._fractions
+        across, down = fractions = as_member(anchor, TextAnchor).as_fractions
         side, top = (0, 0) if background is None else (round(fontSize * 0.4), round(fontSize * 0.15))
         inner = Rect(rect.x + side, rect.y + top, rect.width - 2 * side, rect.height - 2 * top)
         paragraph = _paragraph(text, fontSize, font, inner.width if wordWrap else None)
@@ -199,7 +199,7 @@ class GUI(metaclass=StaticClass):
 
 def _touch(rect: Rect, *, takes_clicks: bool = True) -> Touch:
     """A control is known by the call that makes it, so it keeps a drag while it moves or others come and go."""
-    caller, now = sys._getframe(2), current_pass()
+    caller, now = sys._getframe(2), current_pass()  # noqa: SLF001
     area = Rect(*(part * now.canvas.scale for part in rect))
     return now.pointer.touch((caller.f_code, caller.f_lineno), area, takes_clicks=takes_clicks)
 

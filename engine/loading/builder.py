@@ -68,8 +68,7 @@ class Builder:
             plan = self.planner.prefab(path, self._scene, used_at)
             with World.set_aside():
                 self._add([plan])
-            prefab = self._prefabs[file] = Prefab(plan.name)
-            prefab._template = self._made[plan]
+            self._prefabs[file] = Prefab(self._made[plan])
         return self._prefabs[file]
 
     def _add(self, roots: list[ObjectPlan]) -> None:
@@ -115,7 +114,7 @@ class Builder:
                 )
         if isinstance(component, Camera):
             try:
-                component._check_lens()
+                component.check_lens()
             except UserError as error:
                 raise plan.name.error(str(error)) from None
 
@@ -147,7 +146,7 @@ class Builder:
             try:
                 if kind not in self._hints:
                     self._hints[kind] = _field_types(kind)
-                readers = {field: values.reader(hint) for field, hint in self._hints[kind].items()}
+                readers = {field: values.of(hint) for field, hint in self._hints[kind].items()}
             except Exception as error:  # Annotations are the user's code.
                 raise name.error(f"the fields of {name.quoted()} cannot be read: {error}.") from None
             self._readers[kind, scope] = readers | {"enabled": read_bool}

@@ -16,7 +16,7 @@ from engine.base.watched import note_file
 from engine.loading.document import Node, SceneError
 from engine.loading.importing import import_script, source_of
 from engine.objects.component import Component
-from engine.rendering.built_in import BUILT_IN
+from engine.objects.registry import BUILT_IN
 
 
 class Place:
@@ -69,23 +69,23 @@ class Classes:
         folder = folder.resolve()
         own = (path.resolve() for path in (*scripts, folder, folder / "behaviours", folder.parent / "behaviours"))
         self._outer = outer
-        self._catalogue: Catalogue = outer._catalogue if outer else Catalogue()
+        self.catalogue: Catalogue = outer.catalogue if outer else Catalogue()
         paths = dict.fromkeys(own if outer else (*own, STOCK_BEHAVIOURS.resolve()))
-        self._own = {self._catalogue.place(path): order for order, path in enumerate(paths)}
+        self._own = {self.catalogue.place(path): order for order, path in enumerate(paths)}
         self._unread = iter(self._own)
         self._read: set[Place] = set()
         self._found: dict[str, type[Component]] = {}
 
     @property
-    def _places(self) -> list[Place]:
-        return list(dict.fromkeys((*self._own, *(self._outer._places if self._outer else ()))))
+    def places(self) -> list[Place]:
+        return list(dict.fromkeys((*self._own, *(self._outer.places if self._outer else ()))))
 
     def find(self, node: Node) -> type[Component]:
         if (name := as_identifier(node.text("a component's name"))) not in self._found:
             try:
                 self._found[name] = self._search(name, node)
             except SceneError:
-                for path in (each for place in self._places for each in (place.path, *place.files)):
+                for path in (each for place in self.places for each in (place.path, *place.files)):
                     note_file(path)  # A change to any of them may be the cure.
                 raise
         return self._found[name]
@@ -93,7 +93,7 @@ class Classes:
     def all(self) -> dict[str, type[Component]]:
         """Every component that a scene could name. It runs only the files that seem to define one."""
         names = {"Component", "MonoBehaviour", *BUILT_IN}
-        defined = [(name, bases) for place in self._places for name, its in place.classes.items() for _, bases in its]
+        defined = [(name, bases) for place in self.places for name, its in place.classes.items() for _, bases in its]
         while derived := {name for name, bases in defined if bases & names} - names:
             names |= derived
         found = {}
@@ -102,17 +102,17 @@ class Classes:
                 found[name] = self._search(name, Node(Path(), ScalarNode("", name), name))
         return found
 
-    def _files_defining(self, name: str) -> list[Path]:
+    def files_defining(self, name: str) -> list[Path]:
         """In the first place that has any. Later places are not parsed."""
-        while not (homes := self._read.intersection(self._catalogue.homes.get(name, ()))):
+        while not (homes := self._read.intersection(self.catalogue.homes.get(name, ()))):
             if not (place := next(self._unread, None)):
-                return self._outer._files_defining(name) if self._outer else []
-            self._catalogue.read(place)
+                return self._outer.files_defining(name) if self._outer else []
+            self.catalogue.read(place)
             self._read.add(place)
         return min(homes, key=self._own.__getitem__).files_defining(name, with_base=True)
 
     def _search(self, name: str, node: Node) -> type[Component]:
-        files = self._files_defining(name)
+        files = self.files_defining(name)
         match [file for file in files if not is_stock_model_code(file)] or files:
             case [file]:
                 return _load(file, name, node)
@@ -122,10 +122,10 @@ class Classes:
             return BUILT_IN[name]
         if name == "Transform":
             raise node.error("'Transform' is not listed. Give the object itself `position`, `rotation` and `scale`.")
-        for place in self._places:
+        for place in self.places:
             for file in place.files_defining(name, with_base=False):
                 raise _not_a_behaviour(file, name, node)
-        known = [*BUILT_IN, *(name for place in self._places for name in place.classes)]
+        known = [*BUILT_IN, *(name for place in self.places for name in place.classes)]
         raise node.error(f"there is no component {node.quoted()}. {suggest(name, known)}")
 
 

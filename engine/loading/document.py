@@ -127,7 +127,7 @@ class Node:
                 raise key.error(
                     f"{key.quoted()} is given twice, first on line {own[name][0].line}. Remove one of them."
                 )
-            elif name.isdigit() and value.is_empty and re.fullmatch(r"\d,", key._written_before(2)):
+            elif name.isdigit() and value.is_empty and re.fullmatch(r"\d,", key.written_before(2)):
                 raise key.error(f"a comma cuts {key.quoted()} off from the number before it. {DECIMAL_ADVICE}")
             else:
                 own[name] = key, value
@@ -149,13 +149,13 @@ class Node:
         name = self.text()
         if re.match(r"\w+[:=\uff1a]", name):
             advice = "Write a plain colon and a space after the name."
-        elif value.is_empty and value._written_before(1) != ":" and self._written_before(2).strip().endswith(","):
+        elif value.is_empty and value.written_before(1) != ":" and self.written_before(2).strip().endswith(","):
             advice = suggest(name, known, "In {braces} a comma ends a value, so put one that holds a comma in quotes.")
         else:
             advice = suggest(name, known)
         return self.error(f"{owner} has no {noun} {self.quoted()}. {advice}")
 
-    def _written_before(self, length: int) -> str:
+    def written_before(self, length: int) -> str:
         mark = self.raw.start_mark
         return str(mark.buffer)[max(mark.pointer - length, 0) : mark.pointer] if mark else ""
 

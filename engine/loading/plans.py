@@ -78,7 +78,7 @@ class Scope:
 
     def find(self, path: str, node: Node) -> ObjectPlan:
         """Looks in this file, and then in those that use it."""
-        match next(filter(None, (scope.objects.at(path) for scope in self._outwards())), []):
+        match next(filter(None, (scope.objects.at(path) for scope in self.outwards())), []):
             case [plan]:
                 return plan
             case []:
@@ -90,14 +90,14 @@ class Scope:
     def _advice(self, path: str) -> str:
         if path.endswith((".yaml", ".yml")):
             return "To name a file, annotate the field as Prefab."
-        known = {name for scope in self._outwards() for like in ("", path) for name in scope.objects.like(like)}
+        known = {name for scope in self.outwards() for like in ("", path) for name in scope.objects.like(like)}
         can_list = len(known) <= MOST_NAMES_LISTED and all(map(str.isprintable, known))
         return suggest(path, sorted(known), "" if can_list else "Check its spelling.")
 
-    def _outwards(self) -> Iterator["Scope"]:
+    def outwards(self) -> Iterator["Scope"]:
         yield self
         if self.outer:
-            yield from self.outer._outwards()
+            yield from self.outer.outwards()
 
 
 class Planner:

@@ -5,16 +5,15 @@ from pathlib import Path
 from engine.loading.paths import locate
 from engine.loading.plans import Scope
 from engine.objects.game_object import GameObject
+from engine.objects.unity_object import Template
 
 
-class Prefab:
+class Prefab(Template):
     """A YAML file of one object, for Instantiate. It is read once, with its assets, and is no part of the scene."""
 
-    _template: GameObject
-
-    def __init__(self, name: str) -> None:
+    def __init__(self, template: GameObject) -> None:
         """Internal: a Prefab field or Prefab.Load makes one."""
-        self._name = name
+        self.template_object = template
 
     @staticmethod
     def Load(path: str | Path) -> "Prefab":
@@ -28,7 +27,7 @@ class Prefab:
     @property
     def name(self) -> str:
         """Its object's name."""
-        return self._name
+        return self.template_object.name
 
     def __repr__(self) -> str:
-        return f"Prefab({self._name!r})"
+        return f"Prefab({self.name!r})"

@@ -3,21 +3,22 @@
 import ast
 import inspect
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from enum import Enum
 from itertools import pairwise
 from math import isfinite
 from pathlib import Path
 from textwrap import dedent
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any
 
+from engine.base.idioms import Loadable
 from engine.base.ranges import Range
 from engine.base.stock import STOCK_BEHAVIOURS
 from engine.graphics.textures import RenderTexture, RenderTextureFormat
 from engine.loading.assets import is_texture_source
 from engine.loading.classes import Classes
+from engine.loading.field_types import Translation
 from engine.loading.plain_values import TRUTH
 from engine.loading.plans import VERSION
 from engine.loading.scene_file import DEFAULT_WINDOW, WINDOW_SIDE, WINDOW_SWITCHES, SceneFile
@@ -131,28 +132,50 @@ def _field_docstrings(kind: type) -> dict[str, str]:
     return {}
 
 
+class _Schemas(Translation[Schema]):
+    def plain(self, kind: type) -> Schema | None:
+        if issubclass(kind, Enum):
+            return self.choice(list(kind.__members__))
+        if kind in (int, float):
+            return {"anyOf": [{"type": "integer" if kind is int else "number"}, NUMBER_AS_TEXT]}
+        if kind is bool:
+            return {"anyOf": [{"type": "boolean"}, _in_any_case(TRUTH)]}
+        if kind is Color:
+            return {"anyOf": [{"type": "string"}, {**_list(_value(float)), "minItems": 3, "maxItems": 4}]}
+        if kind in (Vector2, Vector3, Quaternion, Rect):
+            names = {Vector2: ("x", "y"), Rect: ("x", "y", "width", "height")}.get(kind, ("x", "y", "z"))
+            listed = {**_list(_value(float)), "minItems": len(names), "maxItems": len(names)}
+            return {"anyOf": [listed, _mapping(dict.fromkeys(names, _value(float)))]}
+        if kind is RenderTexture or is_texture_source(kind):
+            return _texture(kind)
+        is_named = kind in (str, Path) or issubclass(kind, Object | Loadable)
+        return TEXT if is_named else None
+
+    def choice(self, choices: Sequence[object]) -> Schema:
+        offered = [each if isinstance(each, int | float | None) else str(each) for each in choices]
+        truths = [{"const": TRUTH[word]} for each in offered if (word := str(each).lower()) in TRUTH]
+        return {"anyOf": [{"enum": offered}, _in_any_case(map(str, offered)), *truths]}
+
+    def within(self, number: Schema, limits: Range) -> Schema:
+        bounds = {"minimum": limits.low, "maximum": limits.high}
+        return number | {key: bound for key, bound in bounds.items() if isfinite(bound)}
+
+    def any_of(self, parts: list[Schema], *, may_be_empty: bool) -> Schema:
+        return {"anyOf": [*parts, *([{"type": "null"}] if may_be_empty else [])]}
+
+    def any_number_of(self, item: Schema, container: type) -> Schema:
+        return _list(item)
+
+    def one_of_each(self, parts: list[Schema]) -> Schema:
+        return {"type": "array", "items": parts, "minItems": len(parts), "maxItems": len(parts)}
+
+    def mapping(self, key: Schema, value: Schema) -> Schema:
+        return _named(value)
+
+
 def _value(hint: Any) -> Schema:
     """Empty for a type that a scene cannot give."""
-    if get_origin(hint):
-        return _compound(get_origin(hint), get_args(hint))
-    if not isinstance(hint, type):
-        return {}
-    if issubclass(hint, Enum):
-        return _choice(hint.__members__)
-    if hint in (int, float):
-        return {"anyOf": [{"type": "integer" if hint is int else "number"}, NUMBER_AS_TEXT]}
-    if hint is bool:
-        return {"anyOf": [{"type": "boolean"}, _in_any_case(TRUTH)]}
-    if hint is Color:
-        return {"anyOf": [{"type": "string"}, {**_list(_value(float)), "minItems": 3, "maxItems": 4}]}
-    if hint in (Vector2, Vector3, Quaternion, Rect):
-        names = {Vector2: ("x", "y"), Rect: ("x", "y", "width", "height")}.get(hint, ("x", "y", "z"))
-        listed = {**_list(_value(float)), "minItems": len(names), "maxItems": len(names)}
-        return {"anyOf": [listed, _mapping(dict.fromkeys(names, _value(float)))]}
-    if hint is RenderTexture or is_texture_source(hint):
-        return _texture(hint)
-    is_named = hint in (str, Path) or issubclass(hint, Object) or hasattr(hint, "Load")
-    return TEXT if is_named else {}
+    return _Schemas().of(hint) or {}
 
 
 def _texture(kind: type) -> Schema:
@@ -161,30 +184,6 @@ def _texture(kind: type) -> Schema:
     options = {"mirror": _value(bool), "loop": _value(bool), "fps": _value(float)}
     source = _mapping({"path": TEXT, "webcam": _value(int), **options, **size})
     return target if kind is RenderTexture else {"anyOf": [{"enum": ["webcam"]}, TEXT, source, target]}
-
-
-def _compound(origin: object, arguments: tuple[Any, ...]) -> Schema:
-    if origin is Literal:
-        return _choice(arguments)
-    if not (parts := [schema for argument in arguments if (schema := _value(argument))]):
-        return {}
-    if origin is Annotated:
-        limits = next((each for each in arguments if isinstance(each, Range)), None)
-        bounds = {"minimum": limits.low, "maximum": limits.high} if limits else {}
-        return parts[0] | {key: bound for key, bound in bounds.items() if isfinite(bound)}
-    if origin in (Union, UnionType):
-        return {"anyOf": [*parts, *([{"type": "null"}] if NoneType in arguments else [])]}
-    if origin is list or (origin is tuple and arguments[-1] is ...):
-        return _list(parts[0])
-    if origin is tuple:
-        return {"type": "array", "items": parts, "minItems": len(parts), "maxItems": len(parts)}
-    return _named(parts[-1]) if origin is dict else {}
-
-
-def _choice(choices: Iterable[object]) -> Schema:
-    offered = [each if isinstance(each, int | float | None) else str(each) for each in choices]
-    spelt_as_truth = [TRUTH[word] for each in offered if (word := str(each).lower()) in TRUTH]
-    return {"anyOf": [{"enum": offered}, _in_any_case(map(str, offered)), *({"const": it} for it in spelt_as_truth)]}
 
 
 def _in_any_case(words: Iterable[str]) -> Schema:

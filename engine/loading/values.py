@@ -1,17 +1,18 @@
 """Reads a YAML node as the type that a field's annotation names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Any
 
 from engine.base.errors import UserError
+from engine.base.idioms import Loadable
 from engine.base.ranges import Range
 from engine.graphics.textures import RenderTexture
 from engine.loading.assets import Assets, is_texture_source
 from engine.loading.document import Node
+from engine.loading.field_types import Translation
 from engine.loading.plain_values import (
     PLAIN_READERS,
     Reader,
@@ -27,7 +28,7 @@ from engine.objects.game_object import GameObject
 
 
 @dataclass(frozen=True)
-class Values:
+class Values(Translation[Reader]):
     """The readers for the fields in one file, whose objects they know."""
 
     assets: Assets
@@ -35,49 +36,40 @@ class Values:
     read_prefab: Callable[[Node], Prefab]
     component_of: Callable[[GameObject, type[Component]], Component | None]
 
-    def reader(self, hint: Any) -> Reader | None:
-        """None for a type that a scene file cannot give, such as a Worker."""
-        if get_origin(hint):
-            return self._compound_reader(get_origin(hint), get_args(hint))
-        if not isinstance(hint, type):
-            return None
-        if issubclass(hint, Enum):
-            return partial(read_enum, hint)
-        if hint is GameObject:
+    def plain(self, kind: type) -> Reader | None:
+        if issubclass(kind, Enum):
+            return partial(read_enum, kind)
+        if kind is GameObject:
             return self.read_object
-        if issubclass(hint, Component):
-            return partial(self._read_component, hint)
-        if hint is Prefab:
+        if issubclass(kind, Component):
+            return partial(self._read_component, kind)
+        if kind is Prefab:
             return self.read_prefab
-        if hint is RenderTexture:
+        if kind is RenderTexture:
             return self.assets.read_target
-        if is_texture_source(hint):
-            return partial(self.assets.read_texture, hint)
-        if callable(getattr(hint, "Load", None)):
-            return partial(self.assets.read, hint)
-        return PLAIN_READERS.get(hint)
+        if is_texture_source(kind):
+            return partial(self.assets.read_texture, kind)
+        if issubclass(kind, Loadable):
+            return partial(self.assets.read, kind)
+        return PLAIN_READERS.get(kind)
 
-    def _compound_reader(self, origin: object, arguments: tuple[Any, ...]) -> Reader | None:
-        if origin is Literal:
-            return partial(read_choice, {str(choice): choice for choice in arguments}, "one of the field's choices")
-        readers = [read for argument in arguments if (read := self.reader(argument))]
-        if not readers:
-            return None
-        first = readers[0]
-        if origin is Annotated:
-            limits = next((extra for extra in arguments if isinstance(extra, Range)), None)
-            return partial(read_in_range, first, limits) if limits else first
-        if origin in (Union, UnionType):
-            return lambda node: None if node.is_empty and NoneType in arguments else _read_any(readers, node)
-        if origin is list:
-            return partial(read_list, first)
-        if origin is tuple and arguments[-1] is ...:
-            return lambda node: tuple(read_list(first, node))
-        if len(readers) != len(arguments):
-            return None
-        if origin is dict:
-            return lambda node: {first(key): readers[1](value) for key, value in node.entries().values()}
-        return partial(read_tuple, readers) if origin is tuple else None
+    def choice(self, choices: Sequence[object]) -> Reader:
+        return partial(read_choice, {str(choice): choice for choice in choices}, "one of the field's choices")
+
+    def within(self, number: Reader, limits: Range) -> Reader:
+        return partial(read_in_range, number, limits)
+
+    def any_of(self, parts: list[Reader], *, may_be_empty: bool) -> Reader:
+        return lambda node: None if node.is_empty and may_be_empty else _read_any(parts, node)
+
+    def any_number_of(self, item: Reader, container: type) -> Reader:
+        return lambda node: container(read_list(item, node))
+
+    def one_of_each(self, parts: list[Reader]) -> Reader:
+        return partial(read_tuple, parts)
+
+    def mapping(self, key: Reader, value: Reader) -> Reader:
+        return lambda node: {key(name): value(entry) for name, entry in node.entries().values()}
 
     def _read_component(self, kind: type[Component], node: Node) -> Component:
         if (component := self.component_of(self.read_object(node), kind)) is None:

@@ -50,7 +50,7 @@ class Quaternion:
     @property
     def eulerAngles(self) -> Vector3:
         """Angles from 0 up to 360 that `Euler` turns back into this rotation."""
-        right, up, forward = self._axes()
+        right, up, forward = self.turned_axes()
         level = math.hypot(forward.x, forward.z)
         if level > NEGLIGIBLE:
             yaw, roll = math.atan2(forward.x, forward.z), math.atan2(right.y, up.y)
@@ -116,7 +116,7 @@ class Quaternion:
         x, y, z, w = Quaternion.Inverse(a) * b
         return a * Quaternion.AngleAxis(math.copysign(Quaternion.Angle(a, b), w) * clamp01(t), (x, y, z))
 
-    def _axes(self) -> tuple[Vector3, Vector3, Vector3]:
+    def turned_axes(self) -> tuple[Vector3, Vector3, Vector3]:
         """Where right, up and forward end up."""
         x, y, z, w = self
         return (

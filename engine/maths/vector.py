@@ -31,27 +31,27 @@ class Vector:
         return np.array(tuple(self), dtype or float)
 
     def __add__(self, other: Iterable[float]) -> Self:
-        return self._of([mine + theirs for mine, theirs in zip(self, other, strict=True)])
+        return self.from_parts([mine + theirs for mine, theirs in zip(self, other, strict=True)])
 
     __radd__ = __add__
 
     def __sub__(self, other: Iterable[float]) -> Self:
-        return self._of([mine - theirs for mine, theirs in zip(self, other, strict=True)])
+        return self.from_parts([mine - theirs for mine, theirs in zip(self, other, strict=True)])
 
     def __rsub__(self, other: Iterable[float]) -> Self:
         return -self + other
 
     def __neg__(self) -> Self:
-        return self._of([-part for part in self])
+        return self.from_parts([-part for part in self])
 
     def __mul__(self, factor: float) -> Self:
         factor = float(factor)
-        return self._of([part * factor for part in self])
+        return self.from_parts([part * factor for part in self])
 
     __rmul__ = __mul__
 
     def __truediv__(self, divisor: float) -> Self:
-        return self._of([part / divisor for part in self])
+        return self.from_parts([part / divisor for part in self])
 
     def __str__(self) -> str:
         return f"({', '.join(f'{part:z.2f}' for part in self)})"
@@ -76,7 +76,7 @@ class Vector:
     @staticmethod
     def Scale(a: V, b: V) -> V:
         """Multiplies part by part."""
-        return a._of([mine * theirs for mine, theirs in zip(a, b, strict=True)])
+        return a.from_parts([mine * theirs for mine, theirs in zip(a, b, strict=True)])
 
     @staticmethod
     def Distance(a: V, b: V) -> float:
@@ -97,7 +97,7 @@ class Vector:
         return target if way.magnitude <= maxDistanceDelta else current + way.normalized * maxDistanceDelta
 
     @classmethod
-    def _of(cls, parts: Iterable[float]) -> Self:
+    def from_parts(cls, parts: Iterable[float]) -> Self:
         return cls(*parts)
 
 

@@ -21,7 +21,7 @@ class WebCamDevice:
     """A camera. Its `name` opens it."""
 
     name: str
-    _address: str = ""
+    device_address: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def list_cameras() -> list[WebCamDevice]:
     names = names_by_address(FORMAT)
     cameras: list[WebCamDevice] = []
     for address in names:
-        twins = sum(names[camera._address] == names[address] for camera in cameras)
+        twins = sum(names[camera.device_address] == names[address] for camera in cameras)
         cameras.append(WebCamDevice(names[address] + (f" #{twins + 1}" if twins else ""), address))
     return cameras
 
@@ -72,7 +72,7 @@ def _open(camera: WebCamDevice, request: Request) -> "InputContainer":
     attempts = [size | rate, size, {"framerate": str(USUAL_RATE)}]
     if FORMAT == "v4l2" and size:  # Uncompressed, USB 2 carries large pictures only a few times a second.
         attempts.insert(0, size | rate | {"input_format": "mjpeg"})
-    address = f"video={camera._address}" if FORMAT == "dshow" else camera._address
+    address = f"video={camera.device_address}" if FORMAT == "dshow" else camera.device_address
     for options in attempts:
         try:
             return av.open(address, format=FORMAT, container_options=options)

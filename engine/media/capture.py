@@ -47,7 +47,7 @@ class Feed:
         left = self._deadline - monotonic()
         may_wait = sources.may_wait()
         if not self._has_answered.wait(left if may_wait else 0) and (may_wait or left < 0):
-            self._fail(f"The webcam gave no picture in {LONGEST_SILENCE:g} seconds. Check that it is switched on.")
+            self.fail(f"The webcam gave no picture in {LONGEST_SILENCE:g} seconds. Check that it is switched on.")
         if self._problem:
             raise UserError(f"{self._problem} {STAND_IN_ADVICE}")
         return self._newest.pop() if self._newest else None
@@ -59,7 +59,7 @@ class Feed:
         try:
             camera = _find(wanted)
         except Exception as error:
-            self._fail(str(error))
+            self.fail(str(error))
             return
         self.name = camera.name
         with _joining:
@@ -73,11 +73,11 @@ class Feed:
                     audience.lock.release()
         self._newest.clear()
 
-    def _deliver(self, pixels: Pixels) -> None:
+    def deliver(self, pixels: Pixels) -> None:
         self._newest.append(pixels)
         self._has_answered.set()
 
-    def _fail(self, problem: str) -> None:
+    def fail(self, problem: str) -> None:
         self._problem = problem
         self.close()
         self._has_answered.set()
@@ -109,7 +109,7 @@ def _capture(camera: WebCamDevice, request: Request, audience: _Audience) -> Non
                 if pixels is not None:
                     was_working = True
                     for feed in feeds:
-                        feed._deliver(pixels)
+                        feed.deliver(pixels)
     except Exception as error:
         reason = getattr(error, "strerror", None) or str(error)
     if was_working:
@@ -120,4 +120,4 @@ def _capture(camera: WebCamDevice, request: Request, audience: _Audience) -> Non
             "Close other programs that use it, and check that this one is allowed to."
         )
     for feed in audience.listening():
-        feed._fail(problem)
+        feed.fail(problem)

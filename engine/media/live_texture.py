@@ -24,7 +24,7 @@ class LiveTexture(Texture):
         self._mirror = checked_switch("mirror", mirror)
         self._pixels: Pixels | None = None
         self._is_uploaded = self._did_update = self._was_used = False
-        self._plays_by_itself = False
+        self.plays_by_itself = False
 
     @property
     def mirror(self) -> bool:
@@ -75,7 +75,7 @@ class LiveTexture(Texture):
             return
         if not self._was_used:
             self._take_control()
-            if self._plays_by_itself:
+            if self.plays_by_itself:
                 self.Play()
             else:
                 self._refresh()

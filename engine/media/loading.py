@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.base.errors import UserError, suggest
+from engine.base.pictures import read_picture
 from engine.base.watched import note_file
 from engine.graphics.textures import Texture, Texture2D
 from engine.media.live_texture import checked_amount, checked_switch
@@ -23,14 +24,14 @@ def load_texture(path: Path, **options: Any) -> Texture:
     suffix = path.suffix.lower()
     if path.is_dir() or suffix in VIDEO_SUFFIXES or (timing and suffix == ".gif"):
         video = VideoTexture(path, **options)
-        video._plays_by_itself = True
+        video.plays_by_itself = True
         return video
     note_file(path)
     picture = Texture2D.Load(path)
     if timing:
         raise UserError(f"{path} is a still picture, so {timing[0]} would do nothing. Remove it, or name a video.")
     if checked_switch("mirror", options.get("mirror", False)):
-        picture.SetPixelData(picture._pixels[:, ::-1])
+        picture.SetPixelData(read_picture(path)[:, ::-1])
     return picture
 
 
@@ -39,8 +40,8 @@ def open_webcam(index: int = 0, **options: Any) -> Texture:
     _refuse_others(options, ["mirror", "width", "height", "fps"], "A webcam")
     requested = (options.get(name, 0) for name in ("width", "height", "fps"))
     webcam = WebCamTexture("", *requested, mirror=options.get("mirror", False))
-    webcam._index = int(checked_amount("A webcam's index", index, whole=True))
-    webcam._plays_by_itself = True
+    webcam.camera_number = int(checked_amount("A webcam's index", index, whole=True))
+    webcam.plays_by_itself = True
     return webcam
 
 

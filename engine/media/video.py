@@ -22,7 +22,7 @@ class VideoTexture(LiveTexture):
     def Load(cls, path: str | Path) -> "VideoTexture":
         """Gives one that plays by itself from its first use, as a video named in a scene does."""
         texture = cls(path)
-        texture._plays_by_itself = True
+        texture.plays_by_itself = True
         return texture
 
     @property

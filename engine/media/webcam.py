@@ -61,7 +61,7 @@ class WebCamTexture(LiveTexture):
             raise TypeError("Name the camera, as in WebCamTexture(WebCamTexture.devices[0].name).")
         request = self._request()
         super().__init__(request.width or USUAL_SIZE[0], request.height or USUAL_SIZE[1], mirror=mirror)
-        self._index = 0
+        self.camera_number = 0
         self._feed: Feed | Playback | None = None
         self._closer: weakref.finalize[[], WebCamTexture] | None = None
 
@@ -91,7 +91,7 @@ class WebCamTexture(LiveTexture):
             self._feed.go_to(0, playing=True)
             self.deviceName = self.deviceName or _stand_in.path.name
         else:
-            self._feed = Feed(self.deviceName or self._index, self._request())
+            self._feed = Feed(self.deviceName or self.camera_number, self._request())
         self._closer = weakref.finalize(self, self._feed.close)
         self._refresh()
 

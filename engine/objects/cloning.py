@@ -1,19 +1,58 @@
 """Copies of objects, whose references to each other lead into the copy."""
 
+from __future__ import annotations
+
 from copy import copy
 from dataclasses import fields, is_dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.base.idioms import Disposable
+from engine.base.idioms import Disposable, Loadable
 from engine.graphics.textures import Texture
+from engine.maths.quaternion import Quaternion
+from engine.maths.vector import Triple
+from engine.objects.attachment import lifecycle_of
 from engine.objects.component import Component, MonoBehaviour
 from engine.objects.coroutines import Coroutine
 from engine.objects.destruction import destroy_objects
 from engine.objects.fields import field_names, has_value
-from engine.objects.game_object import GameObject
-from engine.objects.transform import Transform
+from engine.objects.transform import Transform, as_placement
+from engine.objects.unity_object import Object
+
+if TYPE_CHECKING:
+    from engine.objects.game_object import GameObject
+
+
+def instantiate(
+    root: GameObject,
+    part: Object,
+    position: Triple | Transform | None,
+    rotation: Quaternion | bool | None,
+    parent: Transform | None,
+    in_world_space: bool,
+) -> Object:
+    if isinstance(position, Transform):
+        if parent is not None or not isinstance(rotation, bool | None):
+            raise TypeError("Instantiate takes a position before a rotation, not a Transform. Use its `position`.")
+        position, rotation, parent, in_world_space = None, None, position, in_world_space or bool(rotation)
+    position, rotation = as_placement(position, rotation, parent)
+    copier = Copier()
+    twin = copier.copy_family(root)
+    twin.name = f"{root.name}(Clone)"
+    result: Object = copier.copy_of(part)
+    old, new = root.transform, twin.transform
+    keeps_world_place = in_world_space or parent is None
+    if keeps_world_place and old.parent is not None:
+        new.localPosition, new.localRotation, new.localScale = old.position, old.rotation, old.lossyScale
+    if parent is not None:
+        new.move_under(parent, keeps_world_place)
+    if position is not None:
+        new.position = position
+    if rotation is not None:
+        new.rotation = rotation
+    twin.refresh_family()
+    return result
 
 
 class Copier:
@@ -46,14 +85,16 @@ class Copier:
         return twin
 
     def copy_family(self, root: GameObject) -> GameObject:
-        members = list(root._family())
+        members = list(root.family_members())
         for member in members:
             self._copy_object(member, None if member is root else self._copies[id(member.transform.parent)])
         twin: GameObject = self._copies[id(root)]
-        components = [each for member in members for each in member._components if not isinstance(each, Transform)]
+        components = [each for member in members for each in member.component_list if not isinstance(each, Transform)]
         try:
             for component in components:
-                self._copies[id(component)] = self._copies[id(component._lifecycle.owner)]._attach(type(component))
+                self._copies[id(component)] = self._copies[id(lifecycle_of(component).owner)].attach_component(
+                    type(component)
+                )
             for component in components:
                 self._copy_fields(component, self._copies[id(component)])
         except Exception:
@@ -62,16 +103,13 @@ class Copier:
         return twin
 
     def _copy_object(self, original: GameObject, parent: Transform | None) -> None:
-        twin = self._copies[id(original)] = GameObject(original.name)
-        twin._active, twin._tag = original._active, original._tag
-        source = original.transform
-        place = self._copies[id(source)] = twin.transform
-        place._position, place._rotation, place._scale = source._position, source._rotation, source._scale
+        twin = self._copies[id(original)] = original.bare_twin()
+        place = self._copies[id(original.transform)] = twin.transform
         if parent is not None:
             place.SetParent(parent, worldPositionStays=False)
 
     def _copy_fields(self, original: Component, twin: Component) -> None:
-        twin._lifecycle.enabled = original._lifecycle.enabled
+        lifecycle_of(twin).enabled = lifecycle_of(original).enabled
         for name in field_names(type(original)):
             if has_value(original, name):
                 value = getattr(original, name)
@@ -82,9 +120,9 @@ class Copier:
 
 def _is_shared(value: Any) -> bool:
     """An asset, or a record that cannot change."""
-    return hasattr(value, "Load") or bool(value.__dataclass_params__.frozen)
+    return isinstance(value, Loadable) or bool(value.__dataclass_params__.frozen)
 
 
 def _is_working_state(value: object) -> bool:
     """A worker, tensor or buffer belongs to the script that made it, and will dispose it."""
-    return isinstance(value, Disposable | Coroutine) and not (isinstance(value, Texture) or hasattr(value, "Load"))
+    return isinstance(value, Disposable | Coroutine) and not isinstance(value, Texture | Loadable)

@@ -29,7 +29,7 @@ class Wait(ABC):
     """Something that a coroutine yields. It keeps no state, so one serves any number of times."""
 
     @abstractmethod
-    def _steps(self) -> Iterator[object]: ...
+    def wait_steps(self) -> Iterator[object]: ...
 
 
 class Coroutine:
@@ -38,30 +38,30 @@ class Coroutine:
     def __init__(self, routine: Routine, owner: "Lifecycle", name: str) -> None:
         """Internal: StartCoroutine makes one."""
         self._frames = run_state.running_frames()
-        self._routine, self._owner, self._name = routine, owner, name
+        self.first_routine, self._owner, self.routine_name = routine, owner, name
         self._stack = [routine]
         """Each routine waits for the next."""
-        self._waiters: list[Coroutine] = []
-        self._running = self._ended = self._failed = False
+        self.waiting_on_it: list[Coroutine] = []
+        self._running = self._ended = self.has_failed = False
 
     def __await__(self) -> Generator[Any, None, None]:
         if not self._ended:
             yield self
 
     def __repr__(self) -> str:
-        return f"<Coroutine {self._name} of {self._owner.component!r}>"
+        return f"<Coroutine {self.routine_name} of {self._owner.component!r}>"
 
-    def _resume(self) -> None:
+    def resume_now(self) -> None:
         """Runs to the next wait. If it ends, so do those that waited for that, in a loop as chains can be long."""
         ready = deque([self])
         outer, self._frames.resuming_under = self._frames.resuming_under, running_loop()
         try:
             while ready:
-                ready += ready.popleft()._advance()
+                ready += ready.popleft().run_on()
         finally:
             self._frames.resuming_under = outer
 
-    def _stop(self) -> None:
+    def stop_now(self) -> None:
         self._ended = True
         self._owner.coroutines.pop(self, None)
         if self._running:  # It cannot be closed until it yields.
@@ -73,9 +73,9 @@ class Coroutine:
                 self._fail(error)
         # Not at once, as they may be about to be stopped too.
         for waiter in self._take_waiters():
-            self._frames.next_frame.add(Call(waiter._resume))
+            self._frames.next_frame.add(Call(waiter.resume_now))
 
-    def _advance(self) -> list["Coroutine"]:
+    def run_on(self) -> list["Coroutine"]:
         """Returns the coroutines that it has freed by ending."""
         self._running = True
         try:
@@ -86,7 +86,7 @@ class Coroutine:
             self._running = False
         freed = [] if self._stack else self._take_waiters()
         if self._ended or not self._stack:
-            self._stop()
+            self.stop_now()
         return freed
 
     def _run_until_it_waits(self) -> None:
@@ -110,7 +110,7 @@ class Coroutine:
                         self._wait_for(yielded)
                         return
                     if yielded is None:
-                        self._frames.next_frame.add(Call(self._resume))
+                        self._frames.next_frame.add(Call(self.resume_now))
                         return
                     self._stack.append(_as_routine(yielded))
                 except (TypeError, UserError) as refusal:
@@ -120,23 +120,23 @@ class Coroutine:
 
     def _wait_for(self, awaited: object) -> None:
         if isinstance(awaited, Awaitable):
-            awaited.on_arrival(self._resume)
+            awaited.on_arrival(self.resume_now)
         elif awaited is self:
             raise UserError("A coroutine cannot wait for its own end.")
         elif isinstance(awaited, Coroutine):
-            awaited._waiters.append(self)
+            awaited.waiting_on_it.append(self)
         else:
             raise UserError(NO_ASYNCIO)
 
     def _take_waiters(self) -> list["Coroutine"]:
-        waiters, self._waiters = self._waiters, []
+        waiters, self.waiting_on_it = self.waiting_on_it, []
         return waiters
 
     def _fail(self, error: Exception | SystemExit) -> None:
         if isinstance(error, RuntimeError) and str(error).startswith(NO_LOOP_MESSAGES):
             error = UserError(NO_ASYNCIO).with_traceback(error.__traceback__)
-        self._failed = True
-        self._owner.fail(self._name, error)
+        self.has_failed = True
+        self._owner.fail(self.routine_name, error)
 
 
 def close(routine: Routine) -> None:
@@ -163,7 +163,7 @@ def _step(routine: Routine, value: object, error: BaseException | None) -> objec
 
 def _as_routine(yielded: object) -> Routine:
     if isinstance(yielded, Wait):
-        return yielded._steps()
+        return yielded.wait_steps()
     if isinstance(yielded, Awaitable | Coroutine | JobHandle):
         return _await(yielded)
     if isinstance(yielded, Iterator | abc.Coroutine):

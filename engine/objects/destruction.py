@@ -4,6 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from engine.base.errors import UserError
+from engine.objects.attachment import lifecycle_of
 from engine.objects.hierarchy import detach
 
 if TYPE_CHECKING:
@@ -24,24 +25,24 @@ def destroy_objects(roots: list["GameObject"]) -> None:
     """All are still usable in each other's OnDisable and OnDestroy."""
     doomed: dict[GameObject, None] = {}
     while True:  # Those callbacks can add children and components.
-        doomed |= dict.fromkeys(member for root in roots for member in root._family())
-        lifecycles = [each._lifecycle for member in doomed for each in member._components]
+        doomed |= dict.fromkeys(member for root in roots for member in root.family_members())
+        lifecycles = [lifecycle_of(each) for member in doomed for each in member.component_list]
         if not say_goodbye(lifecycles):
             break
     for member in reversed(doomed):
         if member:
-            detach(member._transform)
-            for component in member._components:
-                _bury(component._lifecycle)
-            member._components = []
-            member._world.persistent.discard(member)
+            detach(member.own_transform)
+            for component in member.component_list:
+                _bury(lifecycle_of(component))
+            member.component_list = []
+            member.home_world.persistent.discard(member)
             _turn_to_remains(member)
 
 
 def destroy_component(lifecycle: "Lifecycle") -> None:
     if say_goodbye([lifecycle]) and not lifecycle.destroyed:
         owner = lifecycle.owner
-        owner._components = [each for each in owner._components if each is not lifecycle.component]
+        owner.component_list = [each for each in owner.component_list if each is not lifecycle.component]
         _bury(lifecycle)
 
 
@@ -73,13 +74,13 @@ def _turn_to_remains(thing: Any) -> None:
 
 @cache
 def _remains_of(kind: type) -> Any:
-    """A class to change into, which spares every living object a check on each use."""
+    """A class to change into, which spares every living object a check on each use. Public names have no `_`."""
 
     def get(self: object, name: str) -> object:
-        return object.__getattribute__(self, name) if name.startswith("_") else refuse(self)
+        return object.__getattribute__(self, name) if "_" in name else refuse(self)
 
     def put(self: object, name: str, value: object) -> None:
-        object.__setattr__(self, name, value) if name.startswith("_") else refuse(self)
+        object.__setattr__(self, name, value) if "_" in name else refuse(self)
 
     def refuse(self: object) -> NoReturn:
         raise DestroyedError(self)

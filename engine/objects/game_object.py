@@ -2,24 +2,27 @@
 
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 
 from engine.base.errors import suggest
 from engine.base.spelling import composed
+from engine.graphics.primitives import PrimitiveType
+from engine.maths.quaternion import Quaternion
+from engine.maths.vector import Triple
+from engine.objects.attachment import lifecycle_of, set_lifecycle
 from engine.objects.callbacks import check_class
+from engine.objects.cloning import instantiate
 from engine.objects.component import C, Component
-from engine.objects.destruction import destroy_component
+from engine.objects.destruction import destroy_component, destroy_objects
 from engine.objects.fields import annotated_names, field_names
 from engine.objects.hierarchy import attach
 from engine.objects.lifecycle import Lifecycle
+from engine.objects.registry import BUILT_IN
 from engine.objects.transform import Transform
 from engine.objects.unity_object import Object
 from engine.objects.world import World
-
-if TYPE_CHECKING:
-    from engine.graphics.primitives import PrimitiveType
 
 MUTABLE_DEFAULTS = (list, dict, set, np.ndarray)
 
@@ -28,31 +31,29 @@ class GameObject(Object):
     """A named place in the scene, which holds components."""
 
     # With slots, setting a misspelt or unsupported property is an error.
-    __slots__ = ("__weakref__", "_active", "_components", "_name", "_tag", "_transform", "_world")
+    __slots__ = ("__weakref__", "_tag", "active_flag", "component_list", "home_world", "own_transform", "plain_name")
 
     def __init__(self, name: str = "New Game Object") -> None:
         """Joins the running scene, with no parent."""
-        self._name, self._tag = name, "Untagged"
-        self._world = World.current()
-        self._active = True
-        self._components: list[Component] = []
-        self._transform: Transform = self._attach(Transform)
-        attach(self._transform, None)
-        self._transform._lifecycle.refresh()
+        self.plain_name, self._tag = name, "Untagged"
+        self.home_world = World.current()
+        self.active_flag = True
+        self.component_list: list[Component] = []
+        self.own_transform: Transform = self.attach_component(Transform)
+        attach(self.own_transform, None)
+        lifecycle_of(self.own_transform).refresh()
 
     @staticmethod
-    def CreatePrimitive(type: "PrimitiveType") -> "GameObject":
-        from engine.rendering.components import MeshRenderer  # Rendering is built on this module.
-
+    def CreatePrimitive(type: PrimitiveType) -> "GameObject":
         primitive = GameObject(str(type))
-        primitive.AddComponent(MeshRenderer, mesh=type)
+        primitive.AddComponent(BUILT_IN["MeshRenderer"], mesh=type)
         return primitive
 
     @staticmethod
     def Find(name: str) -> "GameObject | None":
         """The first active object with this name, or at this path, such as "Boat/Sail"."""
         path = composed(name)
-        return next((each for each in World.current().objects(inactive_too=False) if each._is_at(path)), None)
+        return next((each for each in World.current().objects(inactive_too=False) if each.is_at_path(path)), None)
 
     @staticmethod
     def FindWithTag(tag: str) -> "GameObject | None":
@@ -68,11 +69,11 @@ class GameObject(Object):
 
     @property
     def name(self) -> str:
-        return self._name
+        return self.plain_name
 
     @name.setter
     def name(self, name: str) -> None:
-        self._name = name
+        self.plain_name = name
 
     @property
     def tag(self) -> str:
@@ -95,23 +96,23 @@ class GameObject(Object):
 
     @property
     def transform(self) -> Transform:
-        return self._transform
+        return self.own_transform
 
     @property
     def activeSelf(self) -> bool:
-        return self._active
+        return self.active_flag
 
     @property
     def activeInHierarchy(self) -> bool:
         owner = self
-        while owner._active and (parent := owner._transform._parent) is not None:
-            owner = parent._lifecycle.owner
-        return owner._active
+        while owner.active_flag and (parent := owner.own_transform.parent_link) is not None:
+            owner = lifecycle_of(parent).owner
+        return owner.active_flag
 
     def SetActive(self, active: bool) -> None:
-        if bool(active) != self._active:
-            self._active = bool(active)
-            self._refresh_family()
+        if bool(active) != self.active_flag:
+            self.active_flag = bool(active)
+            self.refresh_family()
 
     def AddComponent(self, kind: type[C], /, **fields: object) -> C:
         """Sets the given fields, then runs Awake and OnEnable. Start follows before the component's first update."""
@@ -123,15 +124,15 @@ class GameObject(Object):
         for name in fields:
             if name not in known:
                 raise TypeError(f"{kind.__name__} has no field {name!r}. {suggest(name, known)}")
-        component: C = self._attach(kind)
-        component._lifecycle.enabled = bool(fields.pop("enabled", True))
+        component: C = self.attach_component(kind)
+        lifecycle_of(component).enabled = bool(fields.pop("enabled", True))
         try:
             for name, value in fields.items():
                 setattr(component, name, value)
         except Exception:
-            destroy_component(component._lifecycle)
+            destroy_component(lifecycle_of(component))
             raise
-        component._lifecycle.refresh()
+        lifecycle_of(component).refresh()
         return component
 
     @overload
@@ -148,8 +149,8 @@ class GameObject(Object):
     def GetComponents(self, kind: str) -> list[Component]: ...
     def GetComponents(self, kind: type[Component] | str) -> list[Any]:
         if isinstance(kind, str):
-            return [each for each in self._components if any(base.__name__ == kind for base in type(each).__mro__)]
-        return [each for each in self._components if isinstance(each, kind)]
+            return [each for each in self.component_list if any(base.__name__ == kind for base in type(each).__mro__)]
+        return [each for each in self.component_list if isinstance(each, kind)]
 
     def TryGetComponent(self, kind: type[C] | str) -> C | None:
         """As GetComponent, for `if light := thing.TryGetComponent(Light):`."""
@@ -171,55 +172,82 @@ class GameObject(Object):
         """Those on this object and on its active ancestors, nearest first."""
         return list(_components_on(self._upwards(includeInactive), kind))
 
-    def _attach(self, kind: Any) -> Any:
+    def make_copy(
+        self,
+        part: Object,
+        position: Triple | Transform | None,
+        rotation: Quaternion | bool | None,
+        parent: Transform | None,
+        in_world_space: bool,
+    ) -> Object:
+        """Returns the twin of `part`, which is this object or one of its components."""
+        return instantiate(self, part, position, rotation, parent, in_world_space)
+
+    def bare_twin(self) -> "GameObject":
+        """With no parent, children or components."""
+        twin = GameObject(self.name)
+        twin.active_flag, twin.tag = self.active_flag, self.tag
+        twin.transform.copy_place_of(self.transform)
+        return twin
+
+    def owner_if_alive(self) -> "GameObject | None":
+        return self or None
+
+    def lifecycles_within(self) -> list[Lifecycle]:
+        return [lifecycle_of(each) for member in self.family_members() for each in member.component_list]
+
+    def destroy_at_once(self) -> None:
+        destroy_objects([self])
+
+    def attach_component(self, kind: Any) -> Any:
         check_class(kind)
         # Built in two steps, so that an __init__ needs no call to super and can already use `self.transform`.
         component = kind.__new__(kind)
-        component._lifecycle = Lifecycle(component, self)
+        set_lifecycle(component, Lifecycle(component, self))
         for name in annotated_names(kind):
             if isinstance(default := getattr(kind, name, None), MUTABLE_DEFAULTS):
                 setattr(component, name, deepcopy(default))
         kind.__init__(component)
-        self._components.append(component)
+        self.component_list.append(component)
         return component
 
-    def _family(self, inactive_too: bool = True) -> Iterator["GameObject"]:
+    def family_members(self, inactive_too: bool = True) -> Iterator["GameObject"]:
         """Itself and its descendants, depth-first."""
         waiting = [self]
         while waiting:
-            if (member := waiting.pop())._active or inactive_too:
+            if (member := waiting.pop()).active_flag or inactive_too:
                 yield member
-                if children := member._transform._children:
-                    waiting += [child._lifecycle.owner for child in reversed(children)]
+                if children := member.own_transform.child_list:
+                    waiting += [lifecycle_of(child).owner for child in reversed(children)]
 
     def _downwards(self, inactive_too: bool) -> Iterable["GameObject"]:
-        return self._family(inactive_too) if inactive_too or self.activeInHierarchy else [self]
+        return self.family_members(inactive_too) if inactive_too or self.activeInHierarchy else [self]
 
     def _upwards(self, inactive_too: bool) -> Iterator["GameObject"]:
         yield self
-        above = self._transform.parent
+        above = self.own_transform.parent
         while above is not None:
             if inactive_too or above.gameObject.activeInHierarchy:
                 yield above.gameObject
             above = above.parent
 
-    def _refresh_family(self) -> None:
-        for component in [each for member in self._family() for each in member._components]:
-            component._lifecycle.refresh()
+    def refresh_family(self) -> None:
+        for lifecycle in self.lifecycles_within():
+            lifecycle.refresh()
 
-    def _is_at(self, path: str) -> bool:
+    def is_at_path(self, path: str) -> bool:
         """Whether its path from the top ends with `path`. A leading slash asks for the whole path."""
         owner = self
-        while path != (name := composed(owner._name)):
+        while path != (name := composed(owner.plain_name)):
             if not path.endswith(ending := f"/{name}"):
                 return False
-            if (parent := owner._transform._parent) is None:
+            if (parent := owner.own_transform.parent_link) is None:
                 return path == ending
-            owner, path = parent._lifecycle.owner, path.removesuffix(ending)
+            owner, path = lifecycle_of(parent).owner, path.removesuffix(ending)
         return True
 
     def __repr__(self) -> str:
-        return f"GameObject({self._name!r})"
+        return f"GameObject({self.plain_name!r})"
 
 
 def _components_on(owners: Iterable[GameObject], kind: type[C] | str) -> Iterator[Any]:

@@ -8,6 +8,8 @@ from itertools import count
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
+from engine.objects.attachment import lifecycle_of
+
 if TYPE_CHECKING:
     from engine.objects.transform import Transform
 
@@ -16,12 +18,12 @@ serials = count(1)
 
 
 def siblings_of(transform: "Transform") -> list["Transform"]:
-    parent = transform._parent
-    return transform._lifecycle.owner._world.roots if parent is None else parent._children
+    parent = transform.parent_link
+    return lifecycle_of(transform).owner.home_world.roots if parent is None else parent.child_list
 
 
 def index_of(transform: "Transform") -> int:
-    return bisect_left(siblings_of(transform), transform._rank, key=attrgetter("_rank"))
+    return bisect_left(siblings_of(transform), transform.order_rank, key=attrgetter("order_rank"))
 
 
 def detach(transform: "Transform") -> None:
@@ -30,7 +32,7 @@ def detach(transform: "Transform") -> None:
 
 def attach(transform: "Transform", parent: "Transform | None") -> None:
     """Makes a new or detached transform the last of its siblings."""
-    transform._parent = parent
+    transform.parent_link = parent
     siblings_of(transform).append(transform)
     _rank(transform, next(serials))
 
@@ -47,8 +49,8 @@ def _rank(transform: "Transform", serial: int) -> None:
     waiting = [(transform, serial)]
     while waiting:
         transform, serial = waiting.pop()
-        parent = transform._parent
-        transform._rank = (serial,) if parent is None else (*parent._rank, serial)
-        for component in transform._lifecycle.owner._components:
-            component._lifecycle.relist()
-        waiting += [(child, child._rank[-1]) for child in transform._children]
+        parent = transform.parent_link
+        transform.order_rank = (serial,) if parent is None else (*parent.order_rank, serial)
+        for component in lifecycle_of(transform).owner.component_list:
+            lifecycle_of(component).relist()
+        waiting += [(child, child.order_rank[-1]) for child in transform.child_list]

@@ -19,7 +19,7 @@ class Invocation:
 
     def __init__(self, owner: "Lifecycle", method: Method, delay: float, period: float | None = None) -> None:
         frames = run_state.current().frame_loop
-        if frames is None or not (owner.living_owner()._world.playing or owner.awake):
+        if frames is None or not (owner.living_owner().home_world.playing or owner.awake):
             raise RuntimeError("Invoke needs a running scene. Call it in Awake or later.")
         function = getattr(owner.component, method, None) if isinstance(method, str) else method
         if not callable(function):

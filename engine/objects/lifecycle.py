@@ -54,14 +54,21 @@ class Lifecycle:
             if should_run:
                 self._enlist()
             else:
-                self.owner._world.delist(self)
+                self.owner.home_world.delist(self)
             self.call("OnEnable" if should_run else "OnDisable")
 
     def relist(self) -> None:
         """After its object has moved in the hierarchy."""
         if self.running:
-            self.owner._world.delist(self)
+            self.owner.home_world.delist(self)
             self._enlist()
+
+    def withdraw_if_unstarted(self) -> None:
+        """A script that is destroyed in its Awake, as the second of a singleton is, gets no Start and no Update."""
+        if not self.started:
+            self.withdrawn = True
+            if self.running:
+                self.refresh()
 
     def start(self) -> None:
         if self.running and not self.started:
@@ -81,7 +88,7 @@ class Lifecycle:
     def carry_on(self, callback: str, result: object, *, may_yield: bool = False) -> bool:
         """Starts the coroutine that a callback returned, if any, and returns False if it raised at once."""
         if iscoroutine(result) or ((may_yield or callback == "Start") and isgenerator(result)):
-            return not self._run(result, callback)._failed
+            return not self._run(result, callback).has_failed
         return True
 
     def start_coroutine(self, routine: object) -> Coroutine:
@@ -89,7 +96,7 @@ class Lifecycle:
         if self.destroyed:
             close(routine)
             raise DestroyedError(self.component)
-        if not (self.owner.activeInHierarchy and (self.awake or self.owner._world.playing)):
+        if not (self.owner.activeInHierarchy and (self.awake or self.owner.home_world.playing)):
             close(routine)
             raise RuntimeError(
                 f"A coroutine cannot start on {self.owner.name!r} while that is inactive, or before its Awake. "
@@ -99,17 +106,17 @@ class Lifecycle:
 
     def stop_coroutine(self, which: object) -> None:
         if isinstance(which, Coroutine):
-            which._stop()
+            which.stop_now()
         elif isinstance(which, str):
-            self.stop_coroutines(lambda each: each._name == which)
+            self.stop_coroutines(lambda each: each.routine_name == which)
         elif isinstance(which, Iterator) or iscoroutine(which):
-            self.stop_coroutines(lambda each: each._routine is which)
+            self.stop_coroutines(lambda each: each.first_routine is which)
         else:
             raise TypeError(f"StopCoroutine takes what StartCoroutine returned or was given, not {which!r}.")
 
     def stop_coroutines(self, chosen: Callable[[Coroutine], bool] | None = None) -> None:
         for coroutine in list(filter(chosen, self.coroutines)):
-            coroutine._stop()
+            coroutine.stop_now()
 
     def method(self, callback: str) -> Callable[..., object] | None:
         if callback == "FixedUpdate" and not has_fixed_update(type(self.component)):
@@ -120,21 +127,21 @@ class Lifecycle:
         if isinstance(error, SystemExit):  # Letting it through would cost the other scripts their OnDisable.
             run_state.running_frames().quit(error.code)
             return
-        place = f"{type(self.component).__name__}.{callback} on {self.owner._name!r}"
+        place = f"{type(self.component).__name__}.{callback} on {self.owner.plain_name!r}"
         run_state.running_frames().failures.report(error, place, self.method(callback), knock_on=self.set_up_failed)
         self.set_up_failed |= callback in SET_UP_CALLBACKS
 
     def _run(self, routine: Routine, name: str) -> Coroutine:
         coroutine = Coroutine(routine, self, name)
         self.coroutines[coroutine] = None
-        coroutine._resume()
-        if self.leaving or not self.owner._world.playing:  # It has no next frame.
-            coroutine._stop()
+        coroutine.resume_now()
+        if self.leaving or not self.owner.home_world.playing:  # It has no next frame.
+            coroutine.stop_now()
         return coroutine
 
     def is_in_play(self) -> bool:
-        return not self.leaving and self.owner._world.playing and self.owner.activeInHierarchy
+        return not self.leaving and self.owner.home_world.playing and self.owner.activeInHierarchy
 
     def _enlist(self) -> None:
-        self.rank = (*self.owner._transform._rank, 0, self.rank[-1])
-        self.owner._world.enlist(self)
+        self.rank = (*self.owner.own_transform.order_rank, 0, self.rank[-1])
+        self.owner.home_world.enlist(self)

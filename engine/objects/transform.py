@@ -30,22 +30,22 @@ class Transform(Component):
     # With slots, setting a misspelt or unsupported property is an error.
     __slots__ = (
         "__weakref__",
-        "_cached_matrix",
-        "_children",
         "_lifecycle",
-        "_parent",
         "_position",
-        "_rank",
         "_rotation",
         "_scale",
+        "cached_matrix",
+        "child_list",
+        "order_rank",
+        "parent_link",
     )
 
     def __init__(self) -> None:
         self._position, self._rotation, self._scale = Vector3.zero, Quaternion.identity, Vector3.one
-        self._parent: Transform | None = None
-        self._children: list[Transform] = []
-        self._rank: Rank = ()
-        self._cached_matrix: NDArray[np.float64] | None = None
+        self.parent_link: Transform | None = None
+        self.child_list: list[Transform] = []
+        self.order_rank: Rank = ()
+        self.cached_matrix: NDArray[np.float64] | None = None
 
     @property
     def localPosition(self) -> Vector3:
@@ -84,21 +84,23 @@ class Transform(Component):
 
     @property
     def position(self) -> Vector3:
-        return self._parent.TransformPoint(self._position) if self._parent is not None else self._position
+        return self.parent_link.TransformPoint(self._position) if self.parent_link is not None else self._position
 
     @position.setter
     def position(self, position: Triple) -> None:
-        self.localPosition = self._parent.InverseTransformPoint(position) if self._parent is not None else position
+        self.localPosition = (
+            self.parent_link.InverseTransformPoint(position) if self.parent_link is not None else position
+        )
 
     @property
     def rotation(self) -> Quaternion:
-        if self._parent is None:
+        if self.parent_link is None:
             return self._rotation
-        return reduce(mul, [each._rotation for each in reversed(self._lineage())])
+        return reduce(mul, [each.localRotation for each in reversed(self._lineage())])
 
     @rotation.setter
     def rotation(self, rotation: Quaternion) -> None:
-        above = self._parent.rotation if self._parent is not None else Quaternion.identity
+        above = self.parent_link.rotation if self.parent_link is not None else Quaternion.identity
         self.localRotation = Quaternion.Inverse(above) * _as_rotation(rotation)
 
     @property
@@ -174,12 +176,12 @@ class Transform(Component):
             self.rotation = Quaternion.LookRotation(way, worldUp)
 
     def TransformPoint(self, point: Triple) -> Vector3:
-        return as_vector((self._matrix() @ (*as_vector(point), 1))[:3])
+        return as_vector((self.world_matrix() @ (*as_vector(point), 1))[:3])
 
     def InverseTransformPoint(self, point: Triple) -> Vector3:
         local = as_vector(point)
         for each in reversed(self._lineage()):
-            local = _unscaled(Quaternion.Inverse(each._rotation) * (local - each._position), each._scale)
+            local = _unscaled(Quaternion.Inverse(each.localRotation) * (local - each.localPosition), each.localScale)
         return local
 
     def TransformVector(self, vector: Triple) -> Vector3:
@@ -197,7 +199,7 @@ class Transform(Component):
 
     @property
     def parent(self) -> "Transform | None":
-        return self._parent
+        return self.parent_link
 
     @parent.setter
     def parent(self, parent: "Transform | None") -> None:
@@ -207,8 +209,8 @@ class Transform(Component):
         _check_parent(parent)
         if parent is not None and parent.IsChildOf(self):
             raise ValueError(f"{parent.name!r} cannot be the parent of {self.name!r}: it would be inside itself.")
-        self._reparent(parent, worldPositionStays)
-        self.gameObject._refresh_family()
+        self.move_under(parent, worldPositionStays)
+        self.gameObject.refresh_family()
 
     @property
     def root(self) -> "Transform":
@@ -238,23 +240,31 @@ class Transform(Component):
 
     @property
     def childCount(self) -> int:
-        return len(self._children)
+        return len(self.child_list)
 
     def GetChild(self, index: int) -> "Transform":
-        return self._children[index]
+        return self.child_list[index]
 
     def Find(self, path: str) -> "Transform | None":
         """The child with this name, or the descendant at a path such as "Arm/Hand", active or not."""
         found: Transform | None = self
         for name in composed(path).removesuffix("/").split("/"):
             if found is not None:
-                found = next((child for child in found._children if composed(child.name) == name), None)
+                found = next((child for child in found.child_list if composed(child.name) == name), None)
         return found
 
     def __iter__(self) -> Iterator["Transform"]:
-        return iter(self._children.copy())
+        return iter(self.child_list.copy())
 
-    def _reparent(self, parent: "Transform | None", keep_world_place: bool) -> None:
+    def check_destroyable(self) -> None:
+        raise TypeError("A Transform cannot be destroyed by itself. Destroy its `gameObject`.")
+
+    def copy_place_of(self, other: "Transform") -> None:
+        """Bit for bit, where setting the rotation would normalise it again."""
+        self._position, self._rotation, self._scale = other.localPosition, other.localRotation, other.localScale
+        self._moved()
+
+    def move_under(self, parent: "Transform | None", keep_world_place: bool) -> None:
         place = (self.position, self.rotation, self.lossyScale) if keep_world_place else None
         detach(self)
         attach(self, parent)
@@ -266,35 +276,35 @@ class Transform(Component):
     def _lineage(self) -> list["Transform"]:
         """Itself, then its ancestors."""
         lineage = [self]
-        while (parent := lineage[-1]._parent) is not None:
+        while (parent := lineage[-1].parent_link) is not None:
             lineage.append(parent)
         return lineage
 
-    def _matrix(self) -> NDArray[np.float64]:
+    def world_matrix(self) -> NDArray[np.float64]:
         """Takes a column of local x, y, z, 1 to the world."""
-        if self._cached_matrix is None:
+        if self.cached_matrix is None:
             stale = [self]
-            while (above := stale[-1]._parent) is not None and above._cached_matrix is None:
+            while (above := stale[-1].parent_link) is not None and above.cached_matrix is None:
                 stale.append(above)
             for each in reversed(stale[1:]):
-                each._matrix()
-            axes = ((*axis * scale, 0) for axis, scale in zip(self._rotation._axes(), self._scale, strict=True))
+                each.world_matrix()
+            axes = ((*axis * scale, 0) for axis, scale in zip(self._rotation.turned_axes(), self._scale, strict=True))
             local = np.array([*axes, (*self._position, 1)]).T
-            self._cached_matrix = self._parent._matrix() @ local if self._parent is not None else local
-        return self._cached_matrix
+            self.cached_matrix = self.parent_link.world_matrix() @ local if self.parent_link is not None else local
+        return self.cached_matrix
 
     def _moved(self) -> None:
         moved = [self]
         for each in moved:
-            if each._cached_matrix is not None:  # Without one, no descendant has one either.
-                each._cached_matrix = None
-                moved += each._children
+            if each.cached_matrix is not None:  # Without one, no descendant has one either.
+                each.cached_matrix = None
+                moved += each.child_list
 
     def _inherited_scale(self) -> Vector3:
-        if self._parent is None:
+        if self.parent_link is None:
             return Vector3.one
-        stretched = np.array(self._rotation._axes()) @ self._parent._matrix()[:3, :3].T
-        return as_vector((stretched * np.array(self.rotation._axes())).sum(axis=1))
+        stretched = np.array(self._rotation.turned_axes()) @ self.parent_link.world_matrix()[:3, :3].T
+        return as_vector((stretched * np.array(self.rotation.turned_axes())).sum(axis=1))
 
 
 def as_placement(position: Triple | None, rotation: object, parent: object) -> tuple[Vector3 | None, Quaternion | None]:

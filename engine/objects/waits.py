@@ -13,7 +13,7 @@ class WaitForSeconds(Wait):
     def __init__(self, seconds: float) -> None:
         self._seconds = as_seconds(seconds)
 
-    def _steps(self) -> Iterator[object]:
+    def wait_steps(self) -> Iterator[object]:
         yield Awaitable.WaitForSecondsAsync(self._seconds)
 
 
@@ -23,21 +23,21 @@ class WaitForSecondsRealtime(Wait):
     def __init__(self, time: float) -> None:
         self._seconds = as_seconds(time)
 
-    def _steps(self) -> Iterator[object]:
+    def wait_steps(self) -> Iterator[object]:
         yield Awaitable.after_seconds(self._seconds, lambda: Time.realtimeSinceStartup)
 
 
 class WaitForEndOfFrame(Wait):
     """Resumes once this frame is drawn."""
 
-    def _steps(self) -> Iterator[object]:
+    def wait_steps(self) -> Iterator[object]:
         yield Awaitable.EndOfFrameAsync()
 
 
 class WaitForFixedUpdate(Wait):
     """Resumes after the next round of FixedUpdate."""
 
-    def _steps(self) -> Iterator[object]:
+    def wait_steps(self) -> Iterator[object]:
         yield Awaitable.FixedUpdateAsync()
 
 
@@ -50,7 +50,7 @@ class _WaitForAnswer(Wait):
             raise TypeError(f"{kind} takes a function, as in {kind}(lambda: self.busy), not {predicate!r}.")
         self._predicate = predicate
 
-    def _steps(self) -> Iterator[object]:
+    def wait_steps(self) -> Iterator[object]:
         yield None
         while bool(self._predicate()) != self._answer:
             yield None

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from engine.frame import run_state
 from engine.frame.awaitable import ROUNDING
 from engine.frame.subsystem import Phase, PhaseSteps, Subsystem
+from engine.objects.attachment import lifecycle_of
 from engine.objects.destruction import destroy_objects, say_goodbye
 from engine.objects.hierarchy import attach, serials
 from engine.objects.roster import Rank, Roster
@@ -58,7 +59,7 @@ class World(Subsystem):
 
     def objects(self, inactive_too: bool = True) -> Iterator["GameObject"]:
         for root in self.roots:
-            yield from root._lifecycle.owner._family(inactive_too)
+            yield from lifecycle_of(root).owner.family_members(inactive_too)
 
     def running(self, kind: "type[C]") -> "list[C]":
         """The enabled components of this class on active objects. It is the same list until they change."""
@@ -74,7 +75,7 @@ class World(Subsystem):
 
     def _awaken(self) -> None:
         self.playing = True
-        for lifecycle in self._lifecycles():
+        for lifecycle in self.all_lifecycles():
             lifecycle.refresh()
 
     def _start_new_components(self) -> None:
@@ -106,14 +107,14 @@ class World(Subsystem):
     def unload(self) -> None:
         """Destroys all but the persistent objects."""
         for _ in ("the scene's own", "what their OnDestroy made"):
-            owners = (root._lifecycle.owner for root in self.roots)
+            owners = (lifecycle_of(root).owner for root in self.roots)
             destroy_objects([owner for owner in owners if owner not in self.persistent])
 
     def adopt(self, other: "World") -> None:
         """Takes in the objects of a world that has not played, and awakens them."""
-        lifecycles = other._lifecycles()
+        lifecycles = other.all_lifecycles()
         for owner in other.objects():
-            owner._world = self
+            owner.home_world = self
         for root in other.roots:
             attach(root, None)
         self.persistent |= other.persistent
@@ -123,11 +124,11 @@ class World(Subsystem):
     def end(self) -> None:
         if not self.playing:
             return
-        for lifecycle in self._lifecycles():
+        for lifecycle in self.all_lifecycles():
             if lifecycle.awake and lifecycle.is_in_play():
                 lifecycle.call("OnApplicationQuit")
         self.playing = False
-        say_goodbye(self._lifecycles())
+        say_goodbye(self.all_lifecycles())
 
     def _listening(self, callback: str) -> tuple[list["Lifecycle"], list[Callable[[], object]]]:
         if callback not in self._rosters:
@@ -135,8 +136,8 @@ class World(Subsystem):
         methods = self._rosters[callback].entries()
         return self._rosters[callback].members, methods
 
-    def _lifecycles(self) -> list["Lifecycle"]:
-        return [component._lifecycle for owner in self.objects() for component in owner._components]
+    def all_lifecycles(self) -> list["Lifecycle"]:
+        return [lifecycle_of(component) for owner in self.objects() for component in owner.component_list]
 
 
 def _now() -> float:

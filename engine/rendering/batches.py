@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from engine.graphics.instances import BufferInstances
 from engine.graphics.mesh_drawing import Batch, Look, Rows
 from engine.maths.vector import Vector3
+from engine.objects.attachment import lifecycle_of
 from engine.objects.transform import Transform
 from engine.objects.world import World
 from engine.rendering.components import MeshRenderer
@@ -45,14 +46,14 @@ def _mesh_batches(renderers: Sequence[MeshRenderer]) -> Iterator[tuple[Look, Row
         groups[each.mesh, each.texture, each.transparent, each.tiling.x, each.tiling.y].append(index)
     rows = _instance_rows(_world_matrices(renderers), renderers, [each.unlit for each in renderers])
     for (mesh, texture, transparent, *tiling), indices in groups.items():
-        for part in mesh._parts:
+        for part in mesh.mesh_parts:
             yield Look(part, texture or part.texture, transparent or part.blended, (*tiling, 0, 0)), rows[indices]
 
 
 def _flat_batches(flats: Sequence[Flat]) -> Iterator[Layered]:
     if not flats:
         return
-    textures, areas = zip(*(each._picture() for each in flats), strict=True)
+    textures, areas = zip(*(each.picture_and_area() for each in flats), strict=True)
     x, y, width, height = np.array([tuple(area) for area in areas], float).T
     quad = np.tile(np.eye(4), (len(flats), 1, 1))
     quad[:, 0, 0], quad[:, 1, 1], quad[:, 0, 3], quad[:, 1, 3] = width, height, x + width / 2, y + height / 2
@@ -81,13 +82,13 @@ def _instance_rows(matrices: NDArray[np.float64], owners: Sequence[MeshRenderer 
 
 
 def _world_matrices(owners: Sequence[MeshRenderer | Flat]) -> NDArray[np.float64]:
-    """Each one's `Transform._matrix`, worked out for all at once, as one at a time costs ten times as much."""
+    """Each one's `Transform.world_matrix`, worked out for all at once, as one at a time costs ten times as much."""
     numbers: list[float] = []
     parents: dict[Transform | None, int] = {}
     for each in owners:
-        transform = each._lifecycle.owner.transform
-        at, turn, size = transform._position, transform._rotation, transform._scale
-        parent = parents.setdefault(transform._parent, len(parents))
+        transform = lifecycle_of(each).owner.transform
+        at, turn, size = transform.localPosition, transform.localRotation, transform.localScale
+        parent = parents.setdefault(transform.parent_link, len(parents))
         numbers += (at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w, size.x, size.y, size.z, parent)
     table = np.array(numbers, float).reshape(len(owners), -1)
     local = np.tile(np.eye(4), (len(owners), 1, 1))
@@ -96,5 +97,5 @@ def _world_matrices(owners: Sequence[MeshRenderer | Flat]) -> NDArray[np.float64
     turned_axes = np.eye(3) + w * twice + np.cross(axis, twice)
     local[:, :3, :3] = turned_axes.swapaxes(1, 2) * table[:, None, 7:10]
     local[:, :3, 3] = table[:, :3]
-    above: NDArray[np.float64] = np.array([parent._matrix() if parent else np.eye(4) for parent in parents])
+    above: NDArray[np.float64] = np.array([parent.world_matrix() if parent else np.eye(4) for parent in parents])
     return above.take(table[:, 10].astype(int), axis=0) @ local

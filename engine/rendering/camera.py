@@ -17,6 +17,8 @@ from engine.maths.color import Color
 from engine.maths.quaternion import Quaternion
 from engine.maths.rect import Rect
 from engine.maths.vector import Vector3, as_vector, clamp01
+from engine.objects.attachment import lifecycle_of
+from engine.objects.registry import built_in
 from engine.objects.world import World
 from engine.rendering.settings import Positive, Settings
 
@@ -36,12 +38,13 @@ class CameraClearFlags(NamedEnum):
 def _main_camera() -> "Camera | None":
     world = World.current()
     cameras = world.running(Camera)
-    if not any(camera._lifecycle.started for camera in cameras):  # During Awake, some are not running yet.
+    if not any(lifecycle_of(camera).started for camera in cameras):  # During Awake, some are not running yet.
         cameras = enabled_cameras(world)
     named = (camera for camera in cameras if camera.gameObject.tag == "MainCamera" or camera.name == "Main Camera")
     return next(named, None) or next((camera for camera in cameras if camera.targetTexture is None), None)
 
 
+@built_in
 class Camera(Settings):
     """Looks along its z axis. Its picture passes through the OnRenderImage of each script beside it.
 
@@ -123,7 +126,7 @@ class Camera(Settings):
             return 2 * self.orthographicSize
         return 2 * distance * math.tan(math.radians(self.fieldOfView) / 2)
 
-    def _check_lens(self) -> None:
+    def check_lens(self) -> None:
         near, far = self.nearClipPlane, self.farClipPlane
         if not (near < far and (self.orthographic or (near > 0 and 0 < self.fieldOfView < 180))):
             raise UserError(
@@ -133,11 +136,11 @@ class Camera(Settings):
         if self.orthographic and not self.orthographicSize > 0:
             raise UserError(f"a Camera needs an orthographicSize above 0, not {self.orthographicSize:g}.")
 
-    def _world_to_clip(self) -> NDArray[np.float64]:
+    def world_to_clip(self) -> NDArray[np.float64]:
         """As in Unity, a camera's scale does not change what it sees."""
-        self._check_lens()
+        self.check_lens()
         view = np.eye(4)
-        view[:3, :3] = self.transform.rotation._axes()
+        view[:3, :3] = self.transform.rotation.turned_axes()
         view[:3, 3] = Quaternion.Inverse(self.transform.rotation) * -self.transform.position
         near, far, zoom = self.nearClipPlane, self.farClipPlane, 2 / self._view_height(1)
         if self.orthographic:

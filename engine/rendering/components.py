@@ -9,6 +9,7 @@ from engine.graphics.primitives import PrimitiveType
 from engine.graphics.textures import Texture
 from engine.maths.color import Color
 from engine.maths.vector import Vector2
+from engine.objects.registry import built_in
 from engine.rendering.settings import NotNegative, Positive, Settings
 
 
@@ -18,6 +19,7 @@ class LightType(NamedEnum):
     Point = 2
 
 
+@built_in
 class Light(Settings):
     """Directional and spot lights shine along their z axis, and a point light all round."""
 
@@ -30,6 +32,7 @@ class Light(Settings):
     """The full width of a spot light's cone, in degrees."""
 
 
+@built_in
 class MeshRenderer(Settings):
     """Draws a mesh. Those with the same mesh and texture are drawn together."""
 
@@ -45,6 +48,7 @@ class MeshRenderer(Settings):
     """Blends by the alpha of `color` and the texture, which otherwise is ignored."""
 
 
+@built_in
 class Atmosphere(Settings):
     """The scene's ambient light and fog. The first one that is enabled counts."""
 

@@ -14,9 +14,10 @@ from engine.gui.fonts import text_picture
 from engine.gui.gui import TextAnchor
 from engine.maths.color import Color
 from engine.maths.rect import Rect
+from engine.objects.registry import built_in
 from engine.rendering.settings import Positive, Settings
 
-FLAT_QUAD = replace(PrimitiveType.Quad._parts[0], two_sided=True)
+FLAT_QUAD = replace(PrimitiveType.Quad.mesh_parts[0], two_sided=True)
 TEXT_PIXELS = 96
 """Text is drawn once at this height, and scaled like any other picture."""
 
@@ -26,11 +27,12 @@ class Flat(Settings):
     sortingOrder: int = 0
     """Higher ones are drawn over lower ones. Among equals, the nearer is on top."""
 
-    def _picture(self) -> tuple[Texture | None, Rect]:
+    def picture_and_area(self) -> tuple[Texture | None, Rect]:
         """What to show, and where in the object's own x and y. A negative size flips it."""
         raise NotImplementedError
 
 
+@built_in
 class SpriteRenderer(Flat):
     """A picture in its object's x and y, centred on it and multiplied by `color`."""
 
@@ -40,7 +42,7 @@ class SpriteRenderer(Flat):
     flipX: bool = False
     flipY: bool = False
 
-    def _picture(self) -> tuple[Texture | None, Rect]:
+    def picture_and_area(self) -> tuple[Texture | None, Rect]:
         width = height = 1.0
         if self.texture:
             surface = self.texture.gpu_surface()  # A webcam knows its size only once it is open.
@@ -49,6 +51,7 @@ class SpriteRenderer(Flat):
         return self.texture, Rect(-width / 2, -height / 2, width, height)
 
 
+@built_in
 class TextMesh(Flat):
     """Text in its object's x and y, to be read from the -z side."""
 
@@ -62,10 +65,10 @@ class TextMesh(Flat):
 
     _drawn: tuple[tuple[object, ...], Texture2D, tuple[int, ...]] | None = None
 
-    def _picture(self) -> tuple[Texture | None, Rect]:
+    def picture_and_area(self) -> tuple[Texture | None, Rect]:
         if not self.text.strip():
             return None, Rect.zero
-        across, down = self.anchor._fractions
+        across, down = self.anchor.as_fractions
         wording = (self.text, self.font, across)
         if self._drawn is None or self._drawn[0] != wording:
             coverage = text_picture(self.text, TEXT_PIXELS, self.font, across=across)

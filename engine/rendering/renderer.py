@@ -17,6 +17,7 @@ from engine.graphics.textures import RenderTexture, RenderTextureFormat
 from engine.gui.canvas import was_last_drawn_by_gui
 from engine.maths.color import Color
 from engine.maths.rect import Rect
+from engine.objects.attachment import lifecycle_of
 from engine.objects.lifecycle import Lifecycle
 from engine.objects.world import World
 from engine.rendering.camera import Camera, CameraClearFlags, enabled_cameras
@@ -45,7 +46,7 @@ class Renderer(Subsystem):
         if (width, height) == (self.screen.width, self.screen.height):
             return
         earlier = self.screen.made_surface
-        self.screen._resize(width, height)
+        self.screen.resize_lazily(width, height)
         if earlier and not was_last_drawn_by_gui(earlier):  # A script may have drawn its picture only once.
             blit(earlier, self.screen.gpu_surface(), self.screen.filterMode)
 
@@ -75,7 +76,7 @@ class Renderer(Subsystem):
         if not all(size):
             return
         target = camera.targetTexture or self.screen
-        lifecycles = (component._lifecycle for component in camera.gameObject._components)
+        lifecycles = (lifecycle_of(component) for component in camera.gameObject.component_list)
         effects = [each for each in lifecycles if each.running and each.started and each.method("OnRenderImage")]
         # A target texture is never drawn into directly: it may have no depth buffer, or be in view itself.
         stages = [self._scratch.get(camera, size, target.format, index % 2) for index in range(len(effects) + 1)]
@@ -125,7 +126,7 @@ class _Scratch:
         if (format, slot) not in own:
             own[format, slot] = RenderTexture(1, 1, 0 if slot else DEPTH_BITS, format)
         self._used.add(texture := own[format, slot])
-        texture._resize(*size)
+        texture.resize_lazily(*size)
         return texture
 
     def release_unused(self) -> None:

@@ -47,7 +47,7 @@ def _shading(world: World, camera: Camera) -> Shading:
     lamps = [light for light in lights if light.type is not LightType.Directional and light.range > 0]
     lamps.sort(key=lambda lamp: Vector3.Distance(lamp.transform.position, eye) - lamp.range)
     return Shading(
-        world_to_clip=camera._world_to_clip(),
+        world_to_clip=camera.world_to_clip(),
         eye=tuple(eye),
         ambient=tuple(air.ambientLight)[:3],
         to_suns=[tuple(-sun.transform.forward) for sun in suns],

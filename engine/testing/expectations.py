@@ -74,7 +74,7 @@ def _check(expectation: Expectation, scene: Scene) -> None:
             _check_log(lines, scene.log)
         case Presence(name, wanted=True):
             scene.Find(name)
-        case Presence(name) if scene._find(name):
+        case Presence(name) if scene.find_object(name):
             raise SceneFailure(f"The scene still has an object {name!r}.")
         case Field(owner, name, expected, tolerance):
             if not _matches(actual := _read_field(scene, owner, name), expected, tolerance):
@@ -113,7 +113,7 @@ def _as_hex(channels: Iterable[int]) -> str:
 def _read_field(scene: Scene, owner: str, name: str) -> object:
     """`owner` is an object or a component, as in `--set`."""
     path, _, kind = owner.rpartition("/")
-    parent, holder = scene._find(path) if path else None, scene._find(owner)
+    parent, holder = scene.find_object(path) if path else None, scene.find_object(owner)
     if path and not (holder and (parent is None or parent.GetComponent(kind) is None)):
         holder = scene.FindComponent(path, kind)
     elif name in AS_IN_THE_FILE:
@@ -122,7 +122,7 @@ def _read_field(scene: Scene, owner: str, name: str) -> object:
         holder, name = scene.Find(owner), "activeSelf" if name == "active" else name
     if not hasattr(holder, name):
         known = [each for each in dir(holder) if each[0].islower()]
-        advice = f"For a component's, write {owner}/Component.{name}." if holder is scene._find(owner) else ""
+        advice = f"For a component's, write {owner}/Component.{name}." if holder is scene.find_object(owner) else ""
         raise SceneFailure(f"{owner} has no field {name!r}. {suggest(name, known, advice)}")
     return getattr(holder, name)
 
@@ -150,7 +150,7 @@ def _matches(actual: Any, expected: Node, tolerance: float) -> bool:
             parts = zip(actual, PLAIN_READERS[type(actual)](expected), strict=True)
             return all(_is_near(part, wanted, tolerance) for part, wanted in parts)
         case GameObject() | Component():
-            return bool(actual) and actual.gameObject._is_at(expected.text("an object's name"))
+            return bool(actual) and actual.gameObject.is_at_path(expected.text("an object's name"))
         case Mapping():
             values, nodes = {str(key): value for key, value in actual.items()}, expected.entries()
             same_keys = values.keys() == nodes.keys()

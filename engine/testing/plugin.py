@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from engine.graphics.seam import BACKENDS
-
 if TYPE_CHECKING:
     from engine.testing.scene import Scene
     from engine.testing.stage import Stage
@@ -26,11 +24,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", f"all_backends: runs a test that uses load_scene on {', '.join(BACKENDS)}")
+    config.addinivalue_line("markers", "all_backends: runs a test that uses load_scene on each of the backends")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "_sentis_stage" in metafunc.fixturenames and metafunc.definition.get_closest_marker("all_backends"):
+        from engine.graphics.seam import BACKENDS
+
         metafunc.parametrize("_sentis_stage", BACKENDS, indirect=True)
 
 

@@ -97,7 +97,7 @@ class Scene:
 
     def Find(self, name: str) -> GameObject:
         """The first object with this name or path, or else the first inactive one. A miss fails the test."""
-        if found := self._find(name):
+        if found := self.find_object(name):
             return found
         known = [_path(each, name.count("/")) for each in self._player().world.objects()]
         raise SceneFailure(f"The scene has no object {name!r}. {suggest(name, known)}")
@@ -106,7 +106,7 @@ class Scene:
         """That object's component. A class counts by its name, as each scene imports its scripts afresh."""
         owner, wanted = self.Find(name), kind if isinstance(kind, str) else kind.__name__
         if (component := owner.GetComponent(wanted)) is None:
-            known = [type(each).__name__ for each in owner._components]
+            known = [type(each).__name__ for each in owner.component_list]
             raise SceneFailure(f"{name!r} has no component {wanted!r}. {suggest(wanted, known)}")
         return component
 
@@ -145,9 +145,11 @@ class Scene:
         with hiding_our_frames():
             return as_key(key)
 
-    def _find(self, name: str) -> GameObject | None:
+    def find_object(self, name: str) -> GameObject | None:
         world = self._player().world
-        return GameObject.Find(name) or next((each for each in world.objects() if each._is_at(composed(name))), None)
+        return GameObject.Find(name) or next(
+            (each for each in world.objects() if each.is_at_path(composed(name))), None
+        )
 
 
 def _path(owner: GameObject, parents: int) -> str:

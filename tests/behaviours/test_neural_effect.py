@@ -3,7 +3,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 from engine import GameObject
-from engine.base.errors import UserError
 from sentis import DataType, Functional, FunctionalGraph, ModelWriter
 
 ANY_SIZE = (1, 3, -1, -1)
@@ -131,32 +130,12 @@ def test_a_subclass_has_its_own_callbacks(stage):
     assert_allclose(stage.shown, 255 - stage.picture, atol=1)
 
 
-@pytest.mark.parametrize(
-    ("body", "fields"),
-    [
-        ("mean: float = 0.5; std: str; fit: bool = True; inputSize: int = 4", {"std": "wide", "mean": 0.25}),
-        ("layout = 'grid'; outputName = 'clip.png'; outputRange = (0, 9)", {}),
-        ("def fit(self): pass", {}),
-        ("std = property(lambda self: 1 / 0)", {}),
-        ("def Awake(self): self.mean, self.inputRange = 0.5, 3", {}),
-        ("def OnEnable(self): self.layout = []; super().OnEnable(); self.std = 0", {}),
-    ],
-)
-def test_a_subclass_keeps_its_own_attributes_that_are_named_like_fields(stage, body, fields):
-    script = f"from behaviours.neural_effect import NeuralEffect\nclass Mine(NeuralEffect):\n    {body}\n"
+def test_a_subclass_may_give_a_field_another_default(stage):
+    script = "from behaviours.neural_effect import NeuralEffect\nclass Mine(NeuralEffect):\n    std = 2\n"
     (stage.folder / "mine.py").write_text(script)
-    mine = stage.play("Mine", stage.model(ANY_SIZE, lambda image: image * image), **fields)
-    assert_allclose(stage.shown, (stage.picture / 255) ** 2 * 255, atol=1)
-    assert {name: getattr(mine, name) for name in fields} == fields
-
-
-def test_a_subclass_takes_the_fields_that_it_leaves_alone_from_the_scene(stage):
-    script = "from behaviours.neural_effect import NeuralEffect\nclass Mine(NeuralEffect):\n    mean = 9\n"
-    (stage.folder / "mine.py").write_text(script)
-    stage.play("Mine", stage.model(ANY_SIZE, lambda image: image), std=2, outputRange=[0, 1])
-    assert_allclose(stage.shown, stage.picture / 2, atol=1)
-    with pytest.raises(UserError, match="mean"):
-        stage.play("Mine", stage.model(ANY_SIZE, lambda image: image), mean=2)
+    for fields, divisor in (({}, 2), ({"std": 4}, 4)):
+        stage.play("Mine", stage.model(ANY_SIZE, lambda image: image), outputRange=[0, 1], **fields)
+        assert_allclose(stage.shown, stage.picture / divisor, atol=1)
 
 
 def test_it_warns_where_there_is_no_camera(stage, capsys):

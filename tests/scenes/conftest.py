@@ -25,7 +25,7 @@ def assert_matches_onnxruntime():
         with Player(SceneFile(scene), Settings(**settings)) as player:
             camera = GameObject.Find("Main Camera")
             witness = camera.AddComponent(Witness)
-            camera._components.insert(0, camera._components.pop())
+            camera.component_list.insert(0, camera.component_list.pop())
             player.step()
             player.step()
             assert not player.failed

@@ -198,7 +198,7 @@ def test_a_folder_needs_no_pyav_and_a_video_names_the_extra(folder, make_video, 
     monkeypatch.setitem(sys.modules, "av", None)
     monkeypatch.delitem(sys.modules, "engine.media.video_file", raising=False)
     assert VideoTexture(folder).frameCount == 12
-    with pytest.raises(UserError, match=r"sentis-host\[video\]"):
+    with pytest.raises(UserError, match=r"pip install av"):
         VideoTexture(path)
 
 

@@ -189,7 +189,7 @@ def test_a_cameras_metadata_node_is_not_a_second_camera(monkeypatch, tmp_path):
     listed = [SimpleNamespace(name=node, description="Cam", media_types=[]) for node in nodes]
     monkeypatch.setattr(av, "enumerate_input_devices", lambda _: listed)
     monkeypatch.setattr("fcntl.ioctl", query)
-    found = [(each.name, Path(each._address).name) for each in WebCamTexture.devices]
+    found = [(each.name, Path(each.device_address).name) for each in WebCamTexture.devices]
     assert found == [("Cam", "video0"), ("Cam #2", "video2")]
 
 

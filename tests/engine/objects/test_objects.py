@@ -88,7 +88,7 @@ def test_what_is_destroyed_raises_when_used(player):
         points: int = 3
 
     thing = make("Boat", Light, Score)
-    transform, light, score = thing._components
+    transform, light, score = thing.component_list
     Object.DestroyImmediate(thing)
     assert not (thing or transform or light or score)
     assert score.points == 3

@@ -93,5 +93,5 @@ def test_a_recorded_blit_uses_the_values_at_execution():
 )
 def test_a_mistake_is_shown_at_the_users_line(write, text, message):
     with pytest.raises(UserError, match=message):
-        Material.Load(write("glow.frag", text))._compile()
+        Material.Load(write("glow.frag", text)).compile_now()
     assert Path("glow.frag").absolute() in watched.stamps

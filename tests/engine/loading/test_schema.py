@@ -8,7 +8,7 @@ from jsonschema import Draft7Validator
 from engine.loading.scene_file import SceneFile
 from engine.loading.schema import scene_schema
 
-SCENES = Path(__file__).parents[2] / "scenes"
+SCENES = Path(__file__).parents[3] / "scenes"
 
 
 @pytest.fixture(scope="module")

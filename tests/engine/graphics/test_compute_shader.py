@@ -15,8 +15,8 @@ from engine import (
     Texture2D,
     TextureFormat,
     Vector2,
-    watched,
 )
+from engine.base import watched
 from engine.base.errors import DisposedError, GraphicsError, UserError
 from engine.graphics import shader_source
 from engine.graphics.device import device
@@ -261,7 +261,7 @@ def test_text_that_cannot_work(text, message):
 def test_it_says_when_the_device_has_no_compute_shaders(monkeypatch):
     monkeypatch.setattr(device(), "has_compute", False)
     shader = ComputeShader(PICTURES)
-    shader._compile()
+    shader.compile_now()
     with pytest.raises(GraphicsError, match="needs compute shaders"):
         shader.FindKernel("main")
 
@@ -275,7 +275,7 @@ def test_live_editing_watches_its_file_and_checks_every_kernel(tmp_path, monkeyp
     path.write_text(ARITHMETIC.replace("+ shift", "+ shfit"))
     shader = ComputeShader.Load(path)
     with pytest.raises(UserError, match=r"mine.compute:15: .*shfit"):
-        shader._compile()
+        shader.compile_now()
 
 
 def test_it_is_a_scene_asset(probe, write, play):

@@ -17,7 +17,7 @@ from engine.base.errors import UserError
 from engine.media.recording import Recording
 from sentis import DataType, FunctionalGraph, ModelLoader, ModelWriter
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 windows_only = pytest.mark.skipif(sys.platform != "win32", reason="only Windows has this")
 
 

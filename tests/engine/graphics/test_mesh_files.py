@@ -104,5 +104,5 @@ def test_a_missing_file_or_extra_is_explained(write, monkeypatch):
     with pytest.raises(UserError, match="There is no mesh at"):
         Mesh.Load("lost.obj")
     monkeypatch.setitem(sys.modules, "trimesh", None)
-    with pytest.raises(UserError, match=r"sentis-host\[meshes\]"):
+    with pytest.raises(UserError, match=r"pip install trimesh"):
         Mesh.Load(write("thing.obj", OBJ.format("")))

@@ -14,7 +14,7 @@ from engine.app.player import Player, Settings
 from engine.base.errors import UserError
 from engine.base.stock import STOCK_BEHAVIOURS, stock_scenes
 from engine.loading.scene_file import SceneFile
-from tests.engine.mutants import mutate
+from tests.engine.loading.mutants import mutate
 
 TIMES = int(os.environ.get("SCENE_MUTANTS", "1"))
 SCRIPT = """
@@ -82,7 +82,7 @@ def outcome(scene):
         assert len(str(error)) < 3000
         return "refused"
     for message in player.frames.failures.messages:
-        assert str(Path(__file__).parents[2] / "engine") not in message
+        assert str(Path(__file__).parents[3] / "engine") not in message
     return "failed" if player.failed else "ran"
 
 

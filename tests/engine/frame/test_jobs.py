@@ -139,7 +139,7 @@ def test_a_script_finishes_its_jobs_and_reports_those_that_nobody_waited_for():
         kept = Broken().Schedule(Slow().Schedule())
         print([name for name in ("asyncio", "numpy", "engine.objects") if name in sys.modules])
     """
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[3]
     result = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True, check=True)
     assert result.stdout == "[]\n"
     assert result.stderr.startswith("Nothing waited for the job Broken")

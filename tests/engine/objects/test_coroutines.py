@@ -168,7 +168,7 @@ def test_deep_nesting_does_not_overflow_the_stack(player, host, started):
         lambda player, host, routine, coroutine: host.StopCoroutine("outer"),
         lambda player, host, routine, coroutine: host.StopAllCoroutines(),
         lambda player, host, routine, coroutine: (host.gameObject.SetActive(False), host.gameObject.SetActive(True)),
-        lambda player, host, routine, coroutine: player.world.shut_down(),
+        lambda player, host, routine, coroutine: player.world.end(),
     ],
 )
 def test_stopping_closes_from_the_inside_out_but_disabling_does_not_stop(player, host, stop):

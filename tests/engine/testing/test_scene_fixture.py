@@ -91,9 +91,9 @@ def test_paths_start_from_the_test_file(load_scene, probe, tmp_path, monkeypatch
         probe("file: Path = None", imports="from pathlib import Path"), overrides={"Thing/Probe.file": "a"}
     )
     assert scene.FindComponent("Thing", "Probe").file == Path(__file__).parent / "a"
-    assert load_scene("../../scenes/simulation.yaml").Find("Main Camera")
+    assert load_scene("../../../scenes/simulation.yaml").Find("Main Camera")
     with pytest.raises(AssertionError, match=r"Did you mean '\.\./\.\./scenes/simulation\.yaml'"):
-        load_scene("../../scenes/simulatoin.yaml")
+        load_scene("../../../scenes/simulatoin.yaml")
 
 
 def test_a_mistake_in_inline_yaml_has_the_line_of_the_test_file(load_scene):

@@ -3,7 +3,7 @@ from textwrap import dedent, indent
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 IMPORTS = "import os, random, warnings; from engine import *"
 
 

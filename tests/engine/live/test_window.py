@@ -15,7 +15,7 @@ from engine.base.errors import GraphicsError
 from engine.graphics.device import device
 from engine.live.window import Window, letterbox, picture_pixel
 
-RUN_SCENE = Path(__file__).parents[2] / "run_scene.py"
+RUN_SCENE = Path(__file__).parents[3] / "run_scene.py"
 
 
 def test_the_x_screen_shows_the_frame(probe, write, launch, play, x_display):

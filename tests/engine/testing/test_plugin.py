@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 OUR_FRAMES = re.compile(r"engine[/\\]|pluggy[/\\]|contextlib|entries are hidden")
 
 

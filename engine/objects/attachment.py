@@ -1,0 +1,18 @@
+"""The way from a component to the engine's state for it."""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from engine.objects.component import Component
+    from engine.objects.lifecycle import Lifecycle
+
+ATTRIBUTE = "_lifecycle"
+"""All of that state is behind this one name, which leaves every other name to scripts."""
+
+lifecycle_of: Callable[["Component"], "Lifecycle"] = attrgetter(ATTRIBUTE)
+
+
+def set_lifecycle(component: "Component", lifecycle: "Lifecycle") -> None:
+    setattr(component, ATTRIBUTE, lifecycle)

@@ -1,0 +1,35 @@
+from engine import Time
+from engine.app import player
+from engine.frame.subsystem import Phase, Subsystem
+
+
+class Diary(Subsystem):
+    def __init__(self):
+        self.entries = []
+
+    def steps(self):
+        return {phase: lambda phase=phase: self.entries.append((Time.frameCount, phase.name)) for phase in Phase}
+
+    def end(self):
+        self.entries.append("end")
+
+
+def test_one_line_joins_a_subsystem_to_every_phase_in_unitys_order(play, monkeypatch):
+    monkeypatch.setattr(player, "SUBSYSTEMS", (*player.SUBSYSTEMS, Diary))
+    running = play("objects: []", fps=25)
+    diary, frame = Diary.current(), "INPUT LOAD_SCENES MEDIA START {} UPDATE AFTER_UPDATE LATE_UPDATE START DESTROY"
+    running.step()
+    running.Dispose()
+    rest, fixed = " RENDER GUI END_OF_FRAME DESTROY", "FIXED_UPDATE AFTER_FIXED_UPDATE "
+    frames = [(number, name) for number in (1, 2) for name in (frame.format(fixed * number) + rest).split()]
+    assert diary.entries == [(0, "PREPARE"), (0, "AWAKE"), *frames, "end"]
+
+
+def test_each_run_has_its_own(play):
+    play("objects: []")
+    first = Diary.current()
+    with Diary.set_aside() as spare:
+        assert Diary.current() is spare is not first
+    assert Diary.current() is first
+    play("objects: []")
+    assert Diary.current() is not first
