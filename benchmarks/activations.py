@@ -12,10 +12,10 @@ from engine.graphics.layers import Layers
 from sentis import BackendType, ModelLoader, Tensor, Worker
 from sentis.backends.gpu.backend import GPUBackend
 from sentis.ir import Value
+from sentis.memory.data import BufferMemory, Memory, TextureMemory
 from sentis.plan.fuse import is_anchor
 from sentis.plan.rewrite import in_order, is_computed
 from sentis.plan.simplify import simplify
-from sentis.storage.memory import BufferMemory, Memory, TextureMemory
 
 WORD_BYTES = 4
 

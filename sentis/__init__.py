@@ -11,12 +11,12 @@ from sentis.model.quantizer import ModelQuantizer, QuantizationType
 from sentis.model.writer import ModelWriter
 from sentis.randomness import Random
 from sentis.shapes import DynamicTensorShape, TensorShape
-from sentis.storage.interface import ITensorData
-from sentis.storage.linear import ComputeTensorData, CPUTensorData
-from sentis.storage.native import NativeTensorArray, NativeTensorArrayFromManagedArray
-from sentis.storage.texture import TextureTensorData
 from sentis.tensor import Tensor, TensorByte, TensorFloat, TensorInt, TensorShort
-from sentis.tensor_extensions import TensorExtensions
+from sentis.tensor.extensions import TensorExtensions
+from sentis.tensor.interface import ITensorData
+from sentis.tensor.linear import ComputeTensorData, CPUTensorData
+from sentis.tensor.native import NativeTensorArray, NativeTensorArrayFromManagedArray
+from sentis.tensor.texture import TextureTensorData
 from sentis.textures.converter import TextureConverter
 from sentis.textures.fit import TextureFit
 from sentis.textures.transform import Channel, ChannelSwizzle, CoordOrigin, TensorLayout, TextureTransform

@@ -7,8 +7,8 @@ from sentis.backends.gpu.backend import GPUBackend
 from sentis.backends.gpu.executable import GPUExecutable
 from sentis.ir.dtypes import DType, Shape, word_type
 from sentis.ir.value import placeholder
-from sentis.storage.layout import Layout
-from sentis.storage.memory import Data
+from sentis.memory.data import Data
+from sentis.memory.layout import Layout
 
 
 def copy_of(data: Data) -> Data:

@@ -6,9 +6,9 @@ from typing import Protocol
 
 from sentis.ir import Value
 from sentis.ir.dtypes import Shape
+from sentis.memory.data import Data
+from sentis.memory.layout import Layout
 from sentis.plan.work import RunParts, Work
-from sentis.storage.layout import Layout
-from sentis.storage.memory import Data
 
 
 class Executable(Protocol):

@@ -11,14 +11,14 @@ from sentis.errors import ModelError
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import Array
 from sentis.ir.value import Value, placeholder
+from sentis.memory.data import Data
+from sentis.memory.layout import HOST
 from sentis.ops.graph import Graph
 from sentis.plan.backend import Backend, Executable
 from sentis.plan.rewrite import in_order
 from sentis.plan.simplify import simplify
 from sentis.plan.trace import KeyGrew, Stage, Trace, leaves, trace
 from sentis.plan.work import NOMINAL_KERNEL_SECONDS, Work, estimate
-from sentis.storage.layout import HOST
-from sentis.storage.memory import Data
 
 Item: TypeAlias = Any
 """An entry at run time: Data, a known Value, a list of those, or None."""

@@ -10,14 +10,14 @@ from sentis.errors import ModelError
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import FLOAT, INT32, Array
 from sentis.ir.value import Value
+from sentis.memory.data import Data
+from sentis.memory.layout import HOST
 from sentis.ops.graph import Graph
 from sentis.plan.backend import Backend
 from sentis.plan.cache import Item, Plan, Plans, mapped, tensors_in
 from sentis.plan.trace import Trace, explained, results_of
 from sentis.plan.work import RunParts, Work
 from sentis.randomness import global_stream, new_stream
-from sentis.storage.layout import HOST
-from sentis.storage.memory import Data
 
 
 @dataclass

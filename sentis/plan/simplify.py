@@ -7,9 +7,9 @@ import numpy as np
 
 from sentis.ir import primitives as p
 from sentis.ir.value import Value, apply
+from sentis.memory.layout import CanHold
 from sentis.plan.rewrite import rewrite, use_counts
 from sentis.plan.upsampling import fold_upsampling
-from sentis.storage.layout import CanHold
 
 
 def simplify(outputs: Sequence[Value], can_hold: CanHold) -> list[Value]:

@@ -14,8 +14,8 @@ from sentis import ir
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import FLOAT
 from sentis.ir.value import Value
+from sentis.memory.layout import CanHold
 from sentis.plan.rewrite import rewrite
-from sentis.storage.layout import CanHold
 
 MOST_MERGED_WEIGHTS = 2**22
 """Their number grows with the square of the scale."""

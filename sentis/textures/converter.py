@@ -15,8 +15,8 @@ from sentis.enums import DataType
 from sentis.errors import InputError
 from sentis.ir.dtypes import Shape
 from sentis.shapes import TensorShape
-from sentis.storage.cell import Cell
 from sentis.tensor import Tensor, TensorFloat
+from sentis.tensor.cell import Cell
 from sentis.textures.plans import draw_tensor, fill_tensor, reserve_tensor
 from sentis.textures.transform import Settings, TextureTransform
 

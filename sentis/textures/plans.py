@@ -16,9 +16,9 @@ from sentis.backends.gpu.executable import GPUExecutable
 from sentis.enums import BackendType
 from sentis.ir.dtypes import FLOAT, INT32, Shape
 from sentis.ir.value import Value, placeholder
-from sentis.storage.cell import Cell
-from sentis.storage.layout import PICTURE, ROW_MAJOR_BUFFER, Layout
-from sentis.storage.memory import Data
+from sentis.memory.data import Data
+from sentis.memory.layout import PICTURE, ROW_MAJOR_BUFFER, Layout
+from sentis.tensor.cell import Cell
 from sentis.textures.fit import Placement, TextureFit, taps
 from sentis.textures.formulas import Tables, into_batch, picture_to_tensor, tensor_to_picture
 from sentis.textures.transform import CoordOrigin, Settings

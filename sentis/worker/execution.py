@@ -9,15 +9,15 @@ from engine.frame import run_state
 from sentis.backends.copying import copy_of
 from sentis.callers import caller_name
 from sentis.errors import TensorStateError
+from sentis.memory.data import Data
+from sentis.memory.layout import HOST
 from sentis.ops.graph import Graph
 from sentis.plan.backend import Backend
 from sentis.plan.cache import Plan
 from sentis.plan.pacing import Pacer
 from sentis.plan.runner import Runner, RunReport, Stretch
 from sentis.plan.work import RunParts, Work
-from sentis.storage.cell import Cell
-from sentis.storage.layout import HOST
-from sentis.storage.memory import Data
+from sentis.tensor.cell import Cell
 from sentis.worker.outputs import hold, storage_of
 
 OVERTAKEN = "Its worker has begun another run, so this one cannot go on. Drop the iterator, or use a second worker."

@@ -9,11 +9,11 @@ from engine.base.errors import suggest
 from sentis.enums import DataType
 from sentis.errors import InputError, escaped
 from sentis.ir.dtypes import FLOAT, INT32, DType
+from sentis.memory.data import Data
 from sentis.model.model import Model
 from sentis.shapes import TensorShape, check_allocation
-from sentis.storage.cell import Cell
-from sentis.storage.memory import Data
 from sentis.tensor import Tensor
+from sentis.tensor.cell import Cell
 
 Feed: TypeAlias = Tensor[Any] | Sequence[Tensor[Any]] | Mapping[str, Tensor[Any]]
 

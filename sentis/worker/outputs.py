@@ -8,12 +8,12 @@ from typing import Any
 from sentis.backends.copying import copy_into
 from sentis.errors import InputError, TensorStateError
 from sentis.ir.dtypes import FLOAT, Shape, word_type
+from sentis.memory.data import Data
+from sentis.memory.layout import HOST
 from sentis.model.model import Model
 from sentis.shapes import TensorShape
-from sentis.storage.cell import Cell
-from sentis.storage.layout import HOST
-from sentis.storage.memory import Data
 from sentis.tensor import Tensor, TensorFloat, TensorInt
+from sentis.tensor.cell import Cell
 from sentis.worker.inputs import Places, word_of
 
 STALE = "its worker has scheduled another run since it was peeked. To keep an output, use CopyOutput"

@@ -18,8 +18,8 @@ from sentis.model.model import Model
 from sentis.plan.pacing import Pacer
 from sentis.plan.runner import RunReport
 from sentis.shapes import TensorShape
-from sentis.storage.cell import Cell
 from sentis.tensor import Tensor
+from sentis.tensor.cell import Cell
 from sentis.worker.execution import OVERTAKEN, Execution, idle_stretches
 from sentis.worker.inputs import Feed, Inputs
 from sentis.worker.outputs import Copy, Outputs

@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, settings
 
 from engine.graphics.buffers import Buffer
 from sentis import BackendType
-from sentis.storage.pool import Pool
+from sentis.memory.pool import Pool
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=20, database=None, suppress_health_check=list(HealthCheck)

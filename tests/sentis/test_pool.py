@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from sentis.storage.pool import MOST_IDLE_BYTES, Pool
+from sentis.memory.pool import MOST_IDLE_BYTES, Pool
 
 
 @pytest.fixture

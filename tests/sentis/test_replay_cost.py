@@ -32,7 +32,7 @@ def test_a_warm_schedule_only_issues_calls(name, gpu_backend):
 
 
 def test_the_counters_see_what_a_first_schedule_does(gpu_backend, monkeypatch):
-    monkeypatch.setattr("sentis.storage.pool.Pool.take", lambda pool, key: pool._make(key))
+    monkeypatch.setattr("sentis.memory.pool.Pool.take", lambda pool, key: pool._make(key))
     cost = schedule_cost(*stock("koi"), gpu_backend.name, earlier_runs=0)
     assert min(cost.allocations, cost.traces, cost.shader_lookups) > 0
 

@@ -16,11 +16,11 @@ from sentis.backends.gpu.shader import Shader
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import FLOAT
 from sentis.ir.value import Value, walk
+from sentis.memory.layout import ROW_MAJOR_BUFFER, Layout
+from sentis.memory.pool import SHADER_SHARING_WORDS, rounded_bytes
 from sentis.plan import cache
 from sentis.plan.rewrite import Store
 from sentis.plan.upsampling import fold_upsampling
-from sentis.storage.layout import ROW_MAJOR_BUFFER, Layout
-from sentis.storage.pool import SHADER_SHARING_WORDS, rounded_bytes
 
 
 def fits_128_mib(shape, axis):

@@ -10,8 +10,8 @@ from sentis import ir
 from sentis.backends.gpu.backend import GPUBackend
 from sentis.ir.evaluate import FUNCTIONS
 from sentis.ir.value import placeholder
-from sentis.storage.layout import ROW_MAJOR_BUFFER
-from sentis.storage.memory import Data
+from sentis.memory.data import Data
+from sentis.memory.layout import ROW_MAJOR_BUFFER
 
 SIZES = [0, 1e-30, 1e-6, 0.01, 0.24, 0.5, 0.999, 1, 1.5, 2, 2.5, 3, 6, 14, 40, 87, 90, 1000, np.inf]
 FLOATS = np.float32([np.nan, *SIZES, *np.negative(SIZES)])

@@ -15,10 +15,10 @@ from sentis.ir.dtypes import Array, Shape, to_words
 from sentis.ir.evaluate import evaluate
 from sentis.ir.limits import excess
 from sentis.ir.value import Value
+from sentis.memory.data import Data
+from sentis.memory.layout import HOST, Layout
 from sentis.plan.rewrite import in_order, is_computed, use_counts
 from sentis.plan.work import RunParts, Work, kind_of, multiply_adds, nodes_of
-from sentis.storage.layout import HOST, Layout
-from sentis.storage.memory import Data
 
 LARGEST_REUSED_BYTES = 31 * 2**20
 

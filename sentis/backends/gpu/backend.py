@@ -21,12 +21,12 @@ from sentis.backends.gpu.tuning import Tuning
 from sentis.errors import ModelError
 from sentis.ir.dtypes import Shape, word_type
 from sentis.ir.value import Value, walk
+from sentis.memory.data import BufferMemory, Data, Memory, TextureMemory, texture_format
+from sentis.memory.layout import PICTURE, ROW_MAJOR_BUFFER, Layout, default_axis
+from sentis.memory.pool import SHADER_SHARING_WORDS
 from sentis.plan.fuse import fuse, is_elementwise
 from sentis.plan.memory import FreeRegisters, Register, assign_registers
 from sentis.plan.rewrite import in_order, is_computed, stored
-from sentis.storage.layout import PICTURE, ROW_MAJOR_BUFFER, Layout, default_axis
-from sentis.storage.memory import BufferMemory, Data, Memory, TextureMemory, texture_format
-from sentis.storage.pool import SHADER_SHARING_WORDS
 
 WRAPPERS: dict[str, type[Shader]] = {"buffer": ComputeShader, "texture": PixelShader, "picture": PixelShader}
 

@@ -17,9 +17,9 @@ from sentis.backends.gpu.primitives import (
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
 from sentis.ir.value import Value, apply, walk
+from sentis.memory.layout import CanHold, Layout, default_axis
 from sentis.plan.fuse import MOST_INLINED_VALUES, VIEWS
 from sentis.plan.rewrite import Store, in_order, is_computed, is_weight, rewrite, stored, use_counts
-from sentis.storage.layout import CanHold, Layout, default_axis
 
 
 def reshape_groups(old: Shape, new: Shape) -> Iterator[tuple[list[int], list[int]]]:

@@ -12,10 +12,10 @@ from engine.graphics.programs import begin_draws
 from engine.graphics.surface import Surface
 from sentis.backends.gpu.shader import Shader
 from sentis.ir.value import Value
+from sentis.memory.data import BufferMemory, Data, Memory, TextureMemory
+from sentis.memory.layout import Layout
 from sentis.plan.fuse import Kernel
 from sentis.plan.work import RunParts, Work, kind_of, nodes_of
-from sentis.storage.layout import Layout
-from sentis.storage.memory import BufferMemory, Data, Memory, TextureMemory
 
 Bindable: TypeAlias = Memory | Layers
 

@@ -12,7 +12,7 @@ from sentis.backends.gpu.code import Code, Index, Point, with_index
 from sentis.backends.gpu.functions import scalar_type, vector_type
 from sentis.ir.dtypes import INT32, Array, Shape
 from sentis.ir.value import Value
-from sentis.storage.layout import Layout
+from sentis.memory.layout import Layout
 
 
 @dataclass(frozen=True)

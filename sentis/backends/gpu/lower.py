@@ -15,9 +15,9 @@ from sentis.ir import primitives as p
 from sentis.ir.dtypes import INT32, INT64, held_as
 from sentis.ir.sliding import neutral_element
 from sentis.ir.value import Value, apply
+from sentis.memory.layout import CanHold, blocks
 from sentis.plan.exactness import values_to_keep_exact
 from sentis.plan.rewrite import rewrite
-from sentis.storage.layout import CanHold, blocks
 
 
 def lower(

@@ -8,7 +8,7 @@ from engine.graphics.programs import full_screen_program
 from sentis.backends.gpu.code import ZERO, Index, Point
 from sentis.backends.gpu.functions import vector_type
 from sentis.backends.gpu.shader import Shader
-from sentis.storage.layout import Layout
+from sentis.memory.layout import Layout
 
 
 class PixelShader(Shader):

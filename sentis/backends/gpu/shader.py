@@ -24,8 +24,8 @@ from sentis.backends.gpu.tuning import Tuning
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
 from sentis.ir.value import Value
+from sentis.memory.layout import Layout
 from sentis.plan.fuse import Kernel
-from sentis.storage.layout import Layout
 
 ELEMENTWISE_COST = 16
 

@@ -12,8 +12,8 @@ from sentis.backends.gpu.tuning import Tuning
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
 from sentis.ir.value import Value, apply
+from sentis.memory.layout import CanHold, blocks
 from sentis.plan.rewrite import rewrite
-from sentis.storage.layout import CanHold, blocks
 
 LONG_SUM = 512
 """A shorter one ends before a second dispatch could start."""

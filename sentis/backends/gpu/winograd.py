@@ -13,7 +13,7 @@ from sentis.backends.gpu.tuning import Tuning
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import FLOAT, Array
 from sentis.ir.value import Value, apply
-from sentis.storage.layout import blocks
+from sentis.memory.layout import blocks
 
 TAPS, TILE, PATCH = 3, 4, 6
 POINTS = (0, 0.5**0.5, -(0.5**0.5), 2**0.5, -(2**0.5))

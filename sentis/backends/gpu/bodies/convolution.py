@@ -10,7 +10,7 @@ from sentis.backends.gpu.primitives import Depthwise, PackedConv, ToPatches
 from sentis.backends.gpu.tuning import Tuning
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
-from sentis.storage.layout import blocks
+from sentis.memory.layout import blocks
 
 LONGEST_UNROLLED_ROW = 9
 LONG_SUM = 256

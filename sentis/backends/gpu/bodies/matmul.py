@@ -8,7 +8,7 @@ from sentis.backends.gpu.primitives import PANEL_COLUMNS, PaddedMatMul
 from sentis.backends.gpu.tuning import Tuning
 from sentis.ir import primitives as p
 from sentis.ir.dtypes import Shape
-from sentis.storage.layout import blocks
+from sentis.memory.layout import blocks
 
 
 class MatrixProduct(Body):

@@ -16,11 +16,11 @@ from engine.graphics.surface import Surface
 from engine.graphics.textures import RenderTextureFormat
 from sentis.errors import TensorStateError
 from sentis.ir.dtypes import FLOAT, Array, DType, Shape, held_as, to_words, word_type
+from sentis.memory.fences import Fences
+from sentis.memory.layout import HOST, PICTURE, Layout
+from sentis.memory.pool import Pool, rounded_bytes
+from sentis.memory.readback import GPUReadback, HostReadback, Readback
 from sentis.shapes import check_allocation
-from sentis.storage.fences import Fences
-from sentis.storage.layout import HOST, PICTURE, Layout
-from sentis.storage.pool import Pool, rounded_bytes
-from sentis.storage.readback import GPUReadback, HostReadback, Readback
 
 Resource = TypeVar("Resource", Buffer, Surface)
 

@@ -11,14 +11,14 @@ from engine.graphics.textures import RenderTexture
 from sentis.enums import BackendType, DataType
 from sentis.errors import InputError
 from sentis.ir.dtypes import FLOAT, INT32, Array, DType, Shape, word_type
+from sentis.memory.data import Data, TextureMemory, texture_format
+from sentis.memory.layout import HOST, ROW_MAJOR_BUFFER, Layout, blocks
 from sentis.shapes import TensorShape
-from sentis.storage.base import TensorData
-from sentis.storage.layout import HOST, ROW_MAJOR_BUFFER, Layout, blocks
-from sentis.storage.linear import ComputeTensorData, CPUTensorData
-from sentis.storage.memory import Data, TextureMemory, texture_format
+from sentis.tensor.base import TensorData
+from sentis.tensor.linear import ComputeTensorData, CPUTensorData
 
 if TYPE_CHECKING:
-    from sentis.tensor import Tensor
+    from sentis.tensor.tensor import Tensor
 
 
 class TextureTensorData(TensorData):

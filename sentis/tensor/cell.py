@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from sentis.errors import InputError, TensorStateError
 from sentis.ir.dtypes import DType, Shape
-from sentis.storage.base import TensorData
-from sentis.storage.foreign import ForeignTensorData
-from sentis.storage.interface import ITensorData
-from sentis.storage.linear import ComputeTensorData, CPUTensorData
-from sentis.storage.memory import Data, Memory
-from sentis.storage.texture import TextureTensorData
+from sentis.memory.data import Data, Memory
+from sentis.tensor.base import TensorData
+from sentis.tensor.foreign import ForeignTensorData
+from sentis.tensor.interface import ITensorData
+from sentis.tensor.linear import ComputeTensorData, CPUTensorData
+from sentis.tensor.texture import TextureTensorData
 
 STORAGE_BY_MEDIUM: dict[str, type[TensorData]] = {
     "host": CPUTensorData,

@@ -11,8 +11,8 @@ from engine.graphics.buffers import Buffer
 from engine.graphics.readback import Transfer
 from engine.graphics.surface import Surface
 from sentis.ir.dtypes import Array, DType, Shape
-from sentis.storage.layout import HOST, Layout
-from sentis.storage.pool import Pool, rounded_bytes
+from sentis.memory.layout import HOST, Layout
+from sentis.memory.pool import Pool, rounded_bytes
 
 STAGING: Pool[int, Buffer] = Pool(lambda size: Buffer(size, for_readback=True), lambda size: size)
 

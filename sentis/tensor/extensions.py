@@ -1,6 +1,6 @@
 from typing import Any
 
-from sentis.tensor import Tensor
+from sentis.tensor.tensor import Tensor
 
 
 class TensorExtensions:

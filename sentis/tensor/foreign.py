@@ -9,11 +9,11 @@ import numpy as np
 from sentis.enums import BackendType
 from sentis.errors import InputError
 from sentis.ir.dtypes import Array, DType, Shape
-from sentis.storage.base import TensorData, converted
-from sentis.storage.interface import ITensorData
-from sentis.storage.layout import HOST, Layout
-from sentis.storage.memory import Data, Memory
-from sentis.storage.readback import Readback
+from sentis.memory.data import Data, Memory
+from sentis.memory.layout import HOST, Layout
+from sentis.memory.readback import Readback
+from sentis.tensor.base import TensorData, converted
+from sentis.tensor.interface import ITensorData
 
 
 class ForeignMemory(Memory):

@@ -14,13 +14,13 @@ from sentis.callers import user_line
 from sentis.enums import BackendType, DataType
 from sentis.errors import InputError, TensorStateError
 from sentis.ir.dtypes import Array, DType, word_type
+from sentis.memory.data import Data, HostMemory
 from sentis.shapes import TensorShape, check_allocation
-from sentis.storage.base import converted
-from sentis.storage.cell import Cell
-from sentis.storage.holder import StorageHolder
-from sentis.storage.interface import ITensorData
-from sentis.storage.linear import CPUTensorData
-from sentis.storage.memory import Data, HostMemory
+from sentis.tensor.base import converted
+from sentis.tensor.cell import Cell
+from sentis.tensor.holder import StorageHolder
+from sentis.tensor.interface import ITensorData
+from sentis.tensor.linear import CPUTensorData
 
 Element = TypeVar("Element")
 

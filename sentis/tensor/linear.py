@@ -10,13 +10,13 @@ from engine.graphics.buffers import Buffer, ComputeBuffer
 from sentis.enums import BackendType
 from sentis.errors import InputError
 from sentis.ir.dtypes import DType, Shape
-from sentis.storage.base import TensorData, flat_data
-from sentis.storage.layout import HOST, ROW_MAJOR_BUFFER
-from sentis.storage.memory import BufferMemory, Data, HostMemory
-from sentis.storage.native import NativeTensorArray
+from sentis.memory.data import BufferMemory, Data, HostMemory
+from sentis.memory.layout import HOST, ROW_MAJOR_BUFFER
+from sentis.tensor.base import TensorData, flat_data
+from sentis.tensor.native import NativeTensorArray
 
 if TYPE_CHECKING:
-    from sentis.tensor import Tensor
+    from sentis.tensor.tensor import Tensor
 
 
 class CPUTensorData(TensorData):

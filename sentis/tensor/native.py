@@ -11,9 +11,9 @@ from engine.base.errors import DisposedError
 from engine.base.idioms import Disposable
 from sentis.errors import InputError
 from sentis.ir.dtypes import FLOAT, INT32, Array, DType, word_type
+from sentis.memory.data import HostMemory
 from sentis.shapes import check_allocation
-from sentis.storage.base import converted
-from sentis.storage.memory import HostMemory
+from sentis.tensor.base import converted
 
 
 class NativeTensorArray(Disposable):

@@ -13,14 +13,14 @@ from engine.frame.awaitable import Awaitable, deliver_due
 from engine.graphics.device import device
 from sentis.errors import InputError
 from sentis.ir.dtypes import FLOAT, Array, DType, Shape, word_type
-from sentis.storage.interface import ITensorData
-from sentis.storage.layout import Layout
-from sentis.storage.memory import Data
-from sentis.storage.ownership import Owned
-from sentis.storage.readback import Readback
+from sentis.memory.data import Data
+from sentis.memory.layout import Layout
+from sentis.memory.readback import Readback
+from sentis.tensor.interface import ITensorData
+from sentis.tensor.ownership import Owned
 
 if TYPE_CHECKING:
-    from sentis.storage.holder import StorageHolder
+    from sentis.tensor.holder import StorageHolder
 
 Storage = TypeVar("Storage", bound="TensorData")
 

@@ -11,13 +11,13 @@ from engine.frame.awaitable import Awaitable, call_when, deliver_due
 from sentis.enums import BackendType
 from sentis.errors import InputError
 from sentis.ir.dtypes import Array
-from sentis.storage.base import TensorData
-from sentis.storage.cell import Cell
-from sentis.storage.interface import ITensorData
-from sentis.storage.layout import HOST
-from sentis.storage.linear import CPUTensorData
-from sentis.storage.ownership import Owned
-from sentis.storage.readback import Readback
+from sentis.memory.layout import HOST
+from sentis.memory.readback import Readback
+from sentis.tensor.base import TensorData
+from sentis.tensor.cell import Cell
+from sentis.tensor.interface import ITensorData
+from sentis.tensor.linear import CPUTensorData
+from sentis.tensor.ownership import Owned
 
 
 class StorageHolder(Owned, Disposable):
