@@ -1,9 +1,14 @@
-"""What the runtime's kinds of storage have in common."""
+"""What the runtime's kinds of storage have in common.
+
+Storage has one owner at a time: the user, or a tensor. Freeing it lets go of its memory, and from then on it refuses
+every use but one. Numbers that ReadbackRequest asked for, and that nobody has downloaded yet, can still be downloaded.
+"""
 
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Self, TypeVar
+from abc import ABC, abstractmethod
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -13,34 +18,58 @@ from engine.frame.awaitable import Awaitable, deliver_due
 from engine.graphics.device import device
 from sentis.errors import InputError
 from sentis.ir.dtypes import FLOAT, Array, DType, Shape, word_type
-from sentis.memory.data import Data
+from sentis.memory.data import Data, Memory
 from sentis.memory.layout import Layout
 from sentis.memory.readback import Readback
+from sentis.tensor.conversion import converted
 from sentis.tensor.interface import ITensorData
 from sentis.tensor.ownership import Owned
 
-if TYPE_CHECKING:
-    from sentis.tensor.holder import StorageHolder
-
 Storage = TypeVar("Storage", bound="TensorData")
+
+
+class Pinnable(ABC):
+    """A tensor, as a Pin sees it."""
+
+    @abstractmethod
+    def move_to(self, kind: type[Storage], layout: Layout, clear: bool) -> Storage:
+        """Its storage, after a move to that kind and layout if it was elsewhere."""
 
 
 class TensorData(Owned, ITensorData):
     """Storage for 32-bit elements. Short and byte tensors take a whole element for each number."""
 
-    _held: Data | None = None
+    served_word: DType | None = None
+    """The element type of the tensor that it serves. Storage that was made from a count has none at first."""
+    was_downloaded = False
+    """Since the latest request."""
+    _data: Data | None = None
+    """None once it is freed."""
     _requested: Readback | None = None
-    """What ReadbackRequest asked for. It can still be downloaded once the storage is gone."""
-    _is_collected = False
 
-    def __init__(self, data: Data, clear: bool, *, is_typed: bool = True) -> None:
-        self._hold(data, clear, is_typed)
-        self._give_to_user()
+    def __init__(self, data: Data, clear: bool, served_word: DType | None = None) -> None:
+        self._hold(data, clear, served_word)
+        self.give_to_user()
+
+    @classmethod
+    def from_data(cls, data: Data, clear: bool = False) -> Self:
+        """Storage that the runtime owns, so that it cannot leak."""
+        storage = super().__new__(cls)
+        storage._hold(data, clear, word_type(data.dtype))
+        return storage
+
+    def _hold(self, data: Data, clear: bool, served_word: DType | None) -> None:
+        self._data, self._shape, self.served_word = data, data.shape, served_word
+        self._note_thread()
+        if clear:
+            data.write(np.zeros(data.shape, word_type(data.dtype)))
+
+    # What users call.
 
     @property
     def maxCapacity(self) -> int:
         """How many elements it holds."""
-        return math.prod(self._data.shape)
+        return math.prod(self.live_data.shape)
 
     def Upload(self, data: ArrayLike, srcCount: int | None = None) -> None:
         """Copies the first `srcCount` numbers of `data`, or all of them, to the start of the storage.
@@ -48,203 +77,185 @@ class TensorData(Owned, ITensorData):
         They are converted to the type of the tensor that the storage serves, if there is one.
         """
         given = np.asarray(data).ravel()
-        words = converted(given, self._word or word_type(given.dtype))
-        count = self._checked_count(words.size if srcCount is None else srcCount)
+        words = converted(given, self.served_word or word_type(given.dtype))
+        count = words.size if srcCount is None else srcCount
+        self._check_count(count)
         if count > words.size:
             raise InputError(f"Upload was asked for {count} elements of an array that has {words.size}.")
-        self._write(words[:count])
+        self._write_start(words[:count])
 
     def Download(self, dstCount: int, dtype: DTypeLike = np.float32) -> Array:
         """Waits for the numbers, and returns a flat copy of the first `dstCount`, with their bits read as `dtype`."""
-        wanted = self._checked_download(dstCount, dtype)
-        return self._download(self._shape, self._word or FLOAT).ravel()[:dstCount].view(wanted)
+        self._check_download_count(dstCount)
+        wanted = _word_named(dtype)
+        return self.download_as(self._shape, self.served_word or FLOAT).ravel()[:dstCount].view(wanted)
 
     def DownloadAsync(self, dstCount: int, dtype: DTypeLike = np.float32) -> Awaitable[Array]:
         """Download without the wait. It gives the numbers as of this call, whatever becomes of the storage."""
-        wanted, readback = self._checked_download(dstCount, dtype), self._snapshot()
-        shape = self._shape
+        self._check_download_count(dstCount)
+        wanted, readback, shape = _word_named(dtype), self.take_snapshot(), self._shape
         return Awaitable.when_done(
             readback.is_done, readback.wait, lambda: readback.read(shape, wanted).ravel()[:dstCount]
         )
 
     def ReadbackRequest(self) -> None:
         """Starts to fetch the numbers, and does not wait. Downloads use them until the storage is written again."""
-        self._request()
+        self.request_readback()
 
     def IsReadbackRequestDone(self) -> bool:
         """Whether the requested numbers have arrived. Under a fixed clock this waits for them."""
-        return self._poll(if_unrequested=False)
+        return self.poll_request(if_unrequested=False)
 
     def CompleteAllPendingOperations(self) -> None:
         """Waits for the GPU, or for the jobs in `fence` and `reuse`."""
-        if self._data.layout.medium != "host":
+        if self.live_data.layout.medium != "host":
             device().finish()
         deliver_due()
 
     def Dispose(self) -> None:
         """Waits for the jobs that use the storage, and frees it."""
-        if self._held:
+        if self._data:
             self._check_disposing_thread()
-        self._retire()
+        self.free_after_jobs()
 
     def ToString(self) -> str:
         """The same as `str(storage)`."""
         return str(self)
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({'disposed' if self._held is None else math.prod(self._shape)})"
+        return f"{type(self).__name__}({'disposed' if self._data is None else math.prod(self._shape)})"
 
-    @classmethod
-    def _over(cls, data: Data, clear: bool = False) -> Self:
-        storage = cls.__new__(cls)
-        storage._hold(data, clear)
-        return storage
-
-    @classmethod
-    def _pin(cls, tensor: StorageHolder, layout: Layout, clear: bool) -> Self:
-        if not hasattr(tensor, "_live_cell"):
-            raise InputError(f"Pin takes a Tensor, not {type(tensor).__name__}.")
-        cell = tensor._live_cell()
-        old = cell.storage
-        if isinstance(old, cls) and old._data.layout == layout:
-            return old
-        if old is None:
-            new = cls._over(Data.empty(cell.known_shape(), cell.word, layout), clear)
-        else:
-            old._wait_for_jobs()
-            new = cls._over(cell.data().copied(layout))
-            if old._data.memory.is_reserved:
-                new._data.memory.reserve()
-            old._abandon()
-        cell.storage = new
-        return new
-
-    def _hold(self, data: Data, clear: bool = False, is_typed: bool = True) -> None:
-        self._held, self._shape = data, data.shape
-        self._word = word_type(data.dtype) if is_typed else None
-        """The element type of the tensor that it serves. Bare storage has none."""
-        self._note_thread()
-        if clear:
-            data.write(np.zeros(data.shape, word_type(data.dtype)))
+    # Reaching the numbers.
 
     @property
-    def _data(self) -> Data:
-        if self._held is None:
+    def live_data(self) -> Data:
+        if self._data is None:
             raise DisposedError(f"This {type(self).__name__} was used after it was disposed, or replaced by a Pin.")
-        return self._held
+        return self._data
 
-    def _as(self, shape: Shape, word: DType) -> Data:
-        """The storage as the tensor that owns it sees it."""
-        return Data(shape, word, self._data.layout, self._data.memory)
+    @property
+    def memory_if_any(self) -> Memory | None:
+        return self._data.memory if self._data else None
 
-    def _public(self) -> ITensorData:
-        return self
+    def data_as(self, shape: Shape, word: DType) -> Data:
+        """The storage as a tensor of that shape and type sees it."""
+        data = self.live_data
+        return Data(shape, word, data.layout, data.memory)
 
-    def _attach(self, shape: Shape, word: DType) -> None:
-        """A tensor becomes its owner."""
-        self._checked_count(math.prod(shape))
-        self._as(shape, word)
-        self._word, self._made_at = word, None
+    def wait_for_jobs(self) -> None:
+        """Only storage on the CPU has any."""
 
-    def _detach(self) -> ITensorData:
-        """The user becomes its owner."""
-        self._give_to_user()
-        return self
+    def _write_start(self, words: Array) -> None:
+        self.data_as(words.shape, words.dtype).write(words)
 
-    def _converted(self, count: int, layout: Layout, kind: type[Storage]) -> Storage:
-        words = self.Download(count, self._word or FLOAT)
-        storage = kind._over(Data.on_host(words, words.dtype).moved(layout))
-        storage._word = self._word
-        storage._give_to_user()
+    def _copy_as(self, kind: type[Storage], layout: Layout, count: int) -> Storage:
+        words = self.Download(count, self.served_word or FLOAT)
+        storage = kind.from_data(Data.on_host(words, words.dtype).moved(layout))
+        storage.served_word = self.served_word
+        storage.give_to_user()
         return storage
 
-    def _write(self, words: Array) -> None:
-        self._as(words.shape, words.dtype).write(words)
+    # Changing hands.
 
-    def _download(self, shape: Shape, word: DType) -> Array:
-        if self._held is None and self._requested:
-            words = self._requested.read(shape, word)
+    @classmethod
+    def _pin(cls, tensor: Pinnable, layout: Layout, clear: bool) -> Self:
+        if not isinstance(tensor, Pinnable):
+            raise InputError(f"Pin takes a Tensor, not {type(tensor).__name__}.")
+        return tensor.move_to(cls, layout, clear)
+
+    @property
+    def user_facing(self) -> ITensorData:
+        """The object that a user knows this storage as."""
+        return self
+
+    def attach_to_tensor(self, shape: Shape, word: DType) -> None:
+        self._check_count(math.prod(shape))
+        self.data_as(shape, word)  # A texture refuses any shape but its own.
+        self.served_word, self.made_at = word, None
+
+    def detach_from_tensor(self) -> ITensorData:
+        self.give_to_user()
+        return self
+
+    # Reading back.
+
+    def request_readback(self) -> Readback:
+        self._requested, self.was_downloaded = self.live_data.request(), False
+        return self._requested
+
+    def current_request(self) -> Readback | None:
+        """What ReadbackRequest asked for, unless the storage was written since."""
+        if self._data and self._requested and self._requested.writes != self._data.memory.writes:
+            return None
+        return self._requested
+
+    def poll_request(self, if_unrequested: bool) -> bool:
+        has_arrived = self._has_arrived(if_unrequested)
+        deliver_due()
+        return has_arrived
+
+    def take_snapshot(self) -> Readback:
+        """The numbers as they are now. It does not wait, and does not count as a request."""
+        return self._leftover or self.live_data.request()
+
+    def download_as(self, shape: Shape, word: DType) -> Array:
+        if leftover := self._leftover:
+            words = leftover.read(shape, word)
         else:
-            self._wait_for_jobs()
-            self._data.memory.require_values()
-            words = self._data.memory.read(self._data.layout, shape, word)
-        self._is_collected = True
+            self.wait_for_jobs()
+            data = self.live_data
+            data.memory.require_values()
+            words = data.memory.read(data.layout, shape, word)
+        self.was_downloaded = True
         deliver_due()
         return words
 
-    def _snapshot(self) -> Readback:
-        return self._requested if self._held is None and self._requested else self._data.request()
+    @property
+    def _leftover(self) -> Readback | None:
+        """Of freed storage, the request that outlasted it."""
+        return None if self._data else self._requested
 
-    def _request(self) -> Readback:
-        self._requested, self._is_collected = self._data.request(), False
-        return self._requested
-
-    def _current_request(self) -> Readback | None:
-        """What ReadbackRequest asked for, unless the storage was written since."""
-        is_outdated = self._held and self._requested and self._requested.writes != self._held.memory.writes
-        return None if is_outdated else self._requested
-
-    def _poll(self, if_unrequested: bool) -> bool:
-        is_ready = self._is_ready(if_unrequested)
-        deliver_due()
-        return is_ready
-
-    def _is_ready(self, if_unrequested: bool) -> bool:
-        readback = self._requested if self._held is None and self._requested else self._data.memory.readback
+    def _has_arrived(self, if_unrequested: bool) -> bool:
+        readback = self._leftover or self.live_data.memory.readback
         return readback.poll() if readback else if_unrequested
 
-    def _wait_for_jobs(self) -> None:
-        pass
+    # Freeing, on any thread.
 
-    def _retire(self) -> None:
-        """Dispose, on any thread."""
-        try:
-            self._wait_for_jobs()
-        finally:
-            self._free()
-
-    def _abandon(self) -> None:
-        """Its tensor has moved to other storage."""
-        if self._held:
-            self._held.memory.is_abandoned = True
-        self._requested = None
-        self._free()
-
-    def _free(self) -> None:
+    def free_now(self) -> None:
         """Finalizers call this, so it never waits."""
-        self._requested = None if self._is_collected else self._current_request()
-        self._held = self._made_at = None
+        self._requested = None if self.was_downloaded else self.current_request()
+        self._data = self.made_at = None
 
-    def _checked_count(self, count: int) -> int:
+    def free_after_jobs(self) -> None:
+        try:
+            self.wait_for_jobs()
+        finally:
+            self.free_now()
+
+    def free_as_replaced(self) -> None:
+        """Its tensor has moved to other storage, so no request is kept, and a recording of it must fail."""
+        if self._data:
+            self._data.memory.is_abandoned = True
+        self._requested = None
+        self.free_now()
+
+    # Checking arguments.
+
+    def _check_count(self, count: int) -> None:
         if not isinstance(count, int | np.integer):
             raise InputError(f"A count of elements is a whole number, not {count!r}. For a shape, give its `length`.")
         if not 0 <= count <= self.maxCapacity:
             raise InputError(f"{count} elements do not fit storage of {self.maxCapacity}.")
-        return count
 
-    def _checked_download(self, count: int, dtype: DTypeLike) -> DType:
-        if not (self._requested and 0 <= count <= math.prod(self._shape)):
-            self._checked_count(count)
-        wanted = word_type(np.dtype(dtype)) if dtype in (float, int) else np.dtype(dtype)
-        if wanted.itemsize != 4:
-            raise InputError(f"Storage holds 32-bit elements: download float32 or int32, not {wanted}.")
-        return wanted
+    def _check_download_count(self, count: int) -> None:
+        is_within_request = self._requested and 0 <= count <= math.prod(self._shape)
+        if not is_within_request:  # Freed storage has no capacity to ask for, but may still have its request.
+            self._check_count(count)
 
 
-def converted(numbers: Array, dtype: DType) -> Array:
-    """A row-major copy. Floats may round, but any other change to a number is an error."""
-    if numbers.dtype.kind not in "fiub":
-        raise InputError(f"A tensor holds real numbers or booleans, not {numbers.dtype}.")
-    with np.errstate(all="ignore"):
-        result = numbers.astype(dtype, order="C")
-    if not np.can_cast(numbers.dtype, dtype):
-        lost = np.isinf(result) & np.isfinite(numbers) if dtype == FLOAT else result != numbers
-        if lost.any():
-            raise InputError(f"{numbers[lost].flat[0]} does not fit a tensor of {dtype}.")
-    return result
-
-
-def flat_data(count: int, layout: Layout) -> Data:
-    if not isinstance(count, int | np.integer) or count < 0:
-        raise InputError(f"Storage cannot hold {count!r} elements. Give a whole number, such as a shape's `length`.")
-    return Data.empty((int(count),), FLOAT, layout)
+def _word_named(dtype: DTypeLike) -> DType:
+    """`float` and `int` mean 32 bits, as in C#."""
+    word = word_type(np.dtype(dtype)) if dtype in (float, int) else np.dtype(dtype)
+    if word.itemsize != 4:
+        raise InputError(f"Storage holds 32-bit elements: download float32 or int32, not {word}.")
+    return word

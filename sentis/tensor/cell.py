@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from sentis.errors import InputError, TensorStateError
 from sentis.ir.dtypes import DType, Shape
 from sentis.memory.data import Data, Memory
-from sentis.tensor.base import TensorData
+from sentis.memory.layout import Layout
+from sentis.tensor.base import Storage, TensorData
 from sentis.tensor.foreign import ForeignTensorData
 from sentis.tensor.interface import ITensorData
 from sentis.tensor.linear import ComputeTensorData, CPUTensorData
@@ -42,7 +43,7 @@ class Cell:
         return self.storage
 
     def data(self) -> Data:
-        return self.known_storage()._as(self.known_shape(), self.word)
+        return self.known_storage().data_as(self.known_shape(), self.word)
 
     def values(self) -> Data:
         """The data, for reading."""
@@ -68,21 +69,37 @@ class Cell:
             self.data().write(data.words())
         else:
             if self.storage:
-                self.storage._abandon()
-            self.shape, self.storage = data.shape, STORAGE_BY_MEDIUM[data.layout.medium]._over(data)
+                self.storage.free_as_replaced()
+            self.shape, self.storage = data.shape, STORAGE_BY_MEDIUM[data.layout.medium].from_data(data)
+
+    def move_to(self, kind: type[Storage], layout: Layout, clear: bool) -> Storage:
+        """`clear` counts only where there is no storage yet."""
+        old = self.storage
+        if isinstance(old, kind) and old.live_data.layout == layout:
+            return old
+        if old is None:
+            new = kind.from_data(Data.empty(self.known_shape(), self.word, layout), clear)
+        else:
+            old.wait_for_jobs()
+            new = kind.from_data(self.data().copied(layout))
+            if old.live_data.memory.is_reserved:
+                new.live_data.memory.reserve()
+            old.free_as_replaced()
+        self.storage = new
+        return new
 
     def attach(self, source: ITensorData) -> None:
         """Takes over a user's storage, and only forgets the one before."""
         if not isinstance(source, ITensorData):
             raise InputError(f"A tensor's storage is an ITensorData, not {type(source).__name__}.")
         storage = source if isinstance(source, TensorData) else ForeignTensorData(source, self.word)
-        storage._attach(self.known_shape(), self.word)
+        storage.attach_to_tensor(self.known_shape(), self.word)
         self.storage = storage
 
     @property
     def _memory(self) -> Memory | None:
-        return self.storage._held.memory if self.storage and self.storage._held else None
+        return self.storage.memory_if_any if self.storage else None
 
     def __del__(self) -> None:
         if self.disposed and self.storage:
-            self.storage._free()
+            self.storage.free_now()

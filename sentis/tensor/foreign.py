@@ -12,7 +12,8 @@ from sentis.ir.dtypes import Array, DType, Shape
 from sentis.memory.data import Data, Memory
 from sentis.memory.layout import HOST, Layout
 from sentis.memory.readback import Readback
-from sentis.tensor.base import TensorData, converted
+from sentis.tensor.base import TensorData
+from sentis.tensor.conversion import converted
 from sentis.tensor.interface import ITensorData
 
 
@@ -74,7 +75,7 @@ class ForeignTensorData(TensorData):
                 f"backendType, not {capacity!r} and {backend!r}."
             )
         self._memory = ForeignMemory(source)
-        self._hold(Data((int(capacity),), word, HOST, self._memory))
+        self._hold(Data((int(capacity),), word, HOST, self._memory), clear=False, served_word=word)
 
     @property
     def backendType(self) -> BackendType:
@@ -84,17 +85,20 @@ class ForeignTensorData(TensorData):
         self._memory.source.CompleteAllPendingOperations()
         super().CompleteAllPendingOperations()
 
-    def _public(self) -> ITensorData:
+    @property
+    def user_facing(self) -> ITensorData:
         return self._memory.source
 
-    def _detach(self) -> ITensorData:
+    def detach_from_tensor(self) -> ITensorData:
         self._memory.finish_readbacks()
-        return self._public()
+        return self.user_facing
 
-    def _is_ready(self, if_unrequested: bool) -> bool:
-        return super()._is_ready(if_unrequested) if self._memory.readback else self._public().IsReadbackRequestDone()
+    def _has_arrived(self, if_unrequested: bool) -> bool:
+        return (
+            super()._has_arrived(if_unrequested) if self._memory.readback else self.user_facing.IsReadbackRequestDone()
+        )
 
-    def _free(self) -> None:
-        if self._held:
-            self._detach().Dispose()
-        super()._free()
+    def free_now(self) -> None:
+        if self._data:
+            self.detach_from_tensor().Dispose()
+        super().free_now()

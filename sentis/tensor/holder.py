@@ -11,16 +11,16 @@ from engine.frame.awaitable import Awaitable, call_when, deliver_due
 from sentis.enums import BackendType
 from sentis.errors import InputError
 from sentis.ir.dtypes import Array
-from sentis.memory.layout import HOST
+from sentis.memory.layout import HOST, Layout
 from sentis.memory.readback import Readback
-from sentis.tensor.base import TensorData
+from sentis.tensor.base import Pinnable, Storage, TensorData
 from sentis.tensor.cell import Cell
 from sentis.tensor.interface import ITensorData
 from sentis.tensor.linear import CPUTensorData
 from sentis.tensor.ownership import Owned
 
 
-class StorageHolder(Owned, Disposable):
+class StorageHolder(Owned, Disposable, Pinnable):
     _cell: Cell | None = None
     _gone_because = "it was disposed"
     _remains: Cell | None = None
@@ -30,8 +30,8 @@ class StorageHolder(Owned, Disposable):
     @property
     def dataOnBackend(self) -> ITensorData | None:
         """The storage, which stays the tensor's. None if it has none."""
-        storage = self._live_cell().storage
-        return storage._public() if storage else None
+        storage = self.live_cell().storage
+        return storage.user_facing if storage else None
 
     @property
     def tensorOnDevice(self) -> ITensorData | None:
@@ -41,27 +41,27 @@ class StorageHolder(Owned, Disposable):
     @property
     def backendType(self) -> BackendType:
         """Where the numbers lie."""
-        cell = self._live_cell()
+        cell = self.live_cell()
         cell.data()
         return cell.known_storage().backendType
 
     def AdoptTensorData(self, data: ITensorData, disposePrevious: bool = True) -> None:
         """Makes `data` the tensor's storage, with no copy. From then on the tensor disposes it."""
-        cell = self._live_cell()
+        cell = self.live_cell()
         previous = cell.storage
-        if previous and previous._public() is data:
+        if previous and previous.user_facing is data:
             return
         cell.attach(data)
         if previous and disposePrevious:
-            previous._retire()
+            previous.free_after_jobs()
         elif previous:
-            previous._detach()
+            previous.detach_from_tensor()
 
     def ReleaseTensorData(self) -> ITensorData | None:
         """Takes the storage away from the tensor, with no copy. The caller disposes it."""
-        cell = self._live_cell()
+        cell = self.live_cell()
         storage, cell.storage = cell.storage, None
-        return storage._detach() if storage else None
+        return storage.detach_from_tensor() if storage else None
 
     def AttachToDevice(self, source: ITensorData) -> None:
         """The Sentis 1.x name of AdoptTensorData."""
@@ -69,18 +69,18 @@ class StorageHolder(Owned, Disposable):
 
     def DetachFromDevice(self, disposeDeviceData: bool = True) -> ITensorData | None:
         """The Sentis 1.x form of ReleaseTensorData. It waits for jobs, and disposes the storage unless told not to."""
-        if storage := self._live_cell().storage:
-            storage._wait_for_jobs()
+        if storage := self.live_cell().storage:
+            storage.wait_for_jobs()
         released = self.ReleaseTensorData()
         if storage and disposeDeviceData:
-            storage._free()
+            storage.free_now()
         return released
 
     def UploadToDevice(self, destination: ITensorData) -> None:
         """Copies the numbers to the start of `destination`, which stays the caller's. The tensor stays where it is."""
         if not isinstance(destination, ITensorData):
             raise InputError(f"UploadToDevice takes an ITensorData, not {type(destination).__name__}.")
-        words = self._live_cell().values().words().flatten()
+        words = self.live_cell().values().words().flatten()
         if words.size > destination.maxCapacity:
             raise InputError(f"{words.size} elements do not fit storage of {destination.maxCapacity}.")
         destination.Upload(words, words.size)
@@ -105,18 +105,18 @@ class StorageHolder(Owned, Disposable):
         """Whether the requested numbers have arrived. Under a fixed clock this waits for them."""
         if storage := self._readable_cell().storage:
             # Storage that came after the request has none of its own, and a loop that polls must still end.
-            return storage._poll(if_unrequested=self._was_requested)
+            return storage.poll_request(if_unrequested=self._was_requested)
         deliver_due()
         return False
 
     def CompleteAllPendingOperations(self) -> None:
         """Waits for the GPU, or for the jobs that use the tensor."""
-        self._live_cell().known_storage().CompleteAllPendingOperations()
+        self.live_cell().known_storage().CompleteAllPendingOperations()
 
     def CompleteOperationsAndDownload(self) -> None:
         """Waits for the numbers and moves the tensor to the CPU, so that it can be indexed."""
-        self._live_cell().values()
-        CPUTensorData._pin(self, HOST, clear=False).CompleteAllPendingOperations()
+        self.live_cell().values()
+        self.move_to(CPUTensorData, HOST, clear=False).CompleteAllPendingOperations()
 
     def CompleteOperationsAndDownloadAsync(self) -> Awaitable[bool]:
         """CompleteOperationsAndDownload without the wait. The tensor moves when its numbers have arrived."""
@@ -125,7 +125,7 @@ class StorageHolder(Owned, Disposable):
         @cache
         def move() -> bool:
             if self._cell and self._cell.storage and readback.succeeded():
-                CPUTensorData._pin(self, HOST, clear=False)
+                self.move_to(CPUTensorData, HOST, clear=False)
             return True
 
         call_when(readback.is_done, readback.wait, move)  # As a Task does, it finishes though nobody awaits it.
@@ -146,40 +146,45 @@ class StorageHolder(Owned, Disposable):
             self._check_disposing_thread()
         try:
             if cell and cell.storage:
-                cell.storage._wait_for_jobs()
+                cell.storage.wait_for_jobs()
         finally:
-            self._retire(self._gone_because)
-            if cell and cell.storage and cell.storage._is_collected:
+            self.end_use(self._gone_because)
+            if cell and cell.storage and cell.storage.was_downloaded:
                 self._remains = None
 
-    def _retire(self, because: str) -> None:
+    def end_use(self, because: str) -> None:
         """Ends the tensor's use, on any thread and with no wait. A recording may still hold its cell."""
         if cell := self._cell:
-            if cell.storage and (readback := cell.storage._current_request()):
+            if cell.storage and (readback := cell.storage.current_request()):
                 self._remains = Cell(cell.word, cell.shape, Remains(readback))
             cell.disposed, self._cell, self._gone_because = True, None, because
+
+    def move_to(self, kind: type[Storage], layout: Layout, clear: bool) -> Storage:
+        return self.live_cell().move_to(kind, layout, clear)
 
     def _leak(self) -> str | None:
         return f"tensor {self}" if self._cell and self._cell.storage else None
 
-    def _live_cell(self) -> Cell:
+    def live_cell(self) -> Cell:
         if self._cell is None:
             raise DisposedError(f"This tensor can no longer be used: {self._gone_because}.")
         return self._cell
 
     def _readable_cell(self) -> Cell:
-        return self._remains or self._live_cell()
+        return self._remains or self.live_cell()
 
     def _request(self) -> Readback:
-        readback = self._live_cell().known_storage()._request()
+        readback = self.live_cell().known_storage().request_readback()
         self._was_requested = True
         return readback
 
     def _download(self) -> Array:
         cell = self._readable_cell()
-        return cell.known_storage()._download(cell.known_shape(), cell.word)
+        return cell.known_storage().download_as(cell.known_shape(), cell.word)
 
 
 class Remains(TensorData):
+    """Storage that is freed from the start, and has only a request left."""
+
     def __init__(self, readback: Readback) -> None:
         self._requested = readback

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from engine.frame.jobs import JobHandle
 from engine.graphics.buffers import Buffer, ComputeBuffer
 from sentis.enums import BackendType
 from sentis.errors import InputError
-from sentis.ir.dtypes import DType, Shape
+from sentis.ir.dtypes import FLOAT, DType, Shape
 from sentis.memory.data import BufferMemory, Data, HostMemory
-from sentis.memory.layout import HOST, ROW_MAJOR_BUFFER
-from sentis.tensor.base import TensorData, flat_data
+from sentis.memory.layout import HOST, ROW_MAJOR_BUFFER, Layout
+from sentis.tensor.base import TensorData
 from sentis.tensor.native import NativeTensorArray
 
 if TYPE_CHECKING:
@@ -28,10 +30,10 @@ class CPUTensorData(TensorData):
     def __init__(self, count: int | NativeTensorArray, clearOnInit: bool = False) -> None:
         """Allocates `count` elements, or takes over a NativeTensorArray with no copy."""
         if isinstance(count, NativeTensorArray):
-            self._array, data = count, Data((count.Length,), count._word, HOST, count.live_memory())
+            self._array, data = count, Data((count.Length,), count.item_word, HOST, count.live_memory())
         else:
-            data = flat_data(count, HOST)
-        super().__init__(data, clearOnInit, is_typed=False)
+            data = _flat_data(count, HOST)
+        super().__init__(data, clearOnInit)
 
     @classmethod
     def Pin(cls, tensor: Tensor[Any], clearOnInit: bool = False) -> CPUTensorData:
@@ -42,8 +44,8 @@ class CPUTensorData(TensorData):
     def array(self) -> NativeTensorArray:
         """The storage itself, not a copy."""
         memory = self._memory
-        self._array = self._array or NativeTensorArray._over(memory)
-        self._array._word = self._word or self._array._word
+        self._array = self._array or NativeTensorArray.from_memory(memory)
+        self._array.item_word = self.served_word or self._array.item_word
         return self._array
 
     @property
@@ -73,47 +75,47 @@ class CPUTensorData(TensorData):
 
     def ConvertToComputeTensorData(self, count: int) -> ComputeTensorData:
         """A copy of the first `count` elements, which the caller disposes."""
-        return self._converted(count, ROW_MAJOR_BUFFER, ComputeTensorData)
+        return self._copy_as(ComputeTensorData, ROW_MAJOR_BUFFER, count)
 
     def CompleteAllPendingOperations(self) -> None:
         """Waits for the jobs in `fence` and `reuse`."""
-        self._wait_for_jobs()
+        self.wait_for_jobs()
         self._memory.fences.before_reading()
         super().CompleteAllPendingOperations()
 
     @property
-    def _data(self) -> Data:
-        data = super()._data
+    def live_data(self) -> Data:
+        data = super().live_data
         if self._array:
             self._array.live_memory()
         return data
 
     @property
     def _memory(self) -> HostMemory:
-        memory = self._data.memory
+        memory = self.live_data.memory
         assert isinstance(memory, HostMemory)
         return memory
 
-    def _attach(self, shape: Shape, word: DType) -> None:
-        super()._attach(shape, word)
+    def attach_to_tensor(self, shape: Shape, word: DType) -> None:
+        super().attach_to_tensor(shape, word)
         if self._array:
-            self._array._word = word
+            self._array.item_word = word
 
-    def _is_ready(self, if_unrequested: bool) -> bool:
-        if self._held and self._current_request() is None:
+    def _has_arrived(self, if_unrequested: bool) -> bool:
+        if self._data and self.current_request() is None:
             return self.fence.IsCompleted
-        return super()._is_ready(if_unrequested)
+        return super()._has_arrived(if_unrequested)
 
-    def _wait_for_jobs(self) -> None:
-        if self._held and isinstance(self._held.memory, HostMemory):
-            self._held.memory.fences.wait()
+    def wait_for_jobs(self) -> None:
+        if isinstance(memory := self.memory_if_any, HostMemory):
+            memory.fences.wait()
 
-    def _free(self) -> None:
+    def free_now(self) -> None:
         # A worker does not wait for the jobs that read its last output, so they keep the array.
-        if self._array and self._array._memory and self._array._memory.fences.users.job_task.done:
+        if self._array and not self._array.Disposed and self._array.live_memory().fences.users.job_task.done:
             self._array.Dispose()
         self._array = None
-        super()._free()
+        super().free_now()
 
 
 class ComputeTensorData(TensorData):
@@ -123,7 +125,7 @@ class ComputeTensorData(TensorData):
     _buffer: ComputeBuffer | None = None
 
     def __init__(self, count: int, clearOnInit: bool = False) -> None:
-        super().__init__(flat_data(count, ROW_MAJOR_BUFFER), clearOnInit, is_typed=False)
+        super().__init__(_flat_data(count, ROW_MAJOR_BUFFER), clearOnInit)
 
     @classmethod
     def Pin(cls, tensor: Tensor[Any], clearOnInit: bool = False) -> ComputeTensorData:
@@ -133,7 +135,7 @@ class ComputeTensorData(TensorData):
     @property
     def buffer(self) -> ComputeBuffer:
         """The storage itself, not a copy."""
-        memory = self._data.memory
+        memory = self.live_data.memory
         assert isinstance(memory, BufferMemory)
         if not (self._buffer and self._buffer.IsValid()):
             self._buffer = _TensorBuffer(memory, self.maxCapacity)
@@ -141,12 +143,12 @@ class ComputeTensorData(TensorData):
 
     def ConvertToCPUTensorData(self, dstCount: int) -> CPUTensorData:
         """Waits for a copy of the first `dstCount` elements, which the caller disposes."""
-        return self._converted(dstCount, HOST, CPUTensorData)
+        return self._copy_as(CPUTensorData, HOST, dstCount)
 
-    def _free(self) -> None:
+    def free_now(self) -> None:
         if self._buffer:
             self._buffer.Release()
-        super()._free()
+        super().free_now()
 
 
 class _TensorBuffer(ComputeBuffer):
@@ -170,3 +172,9 @@ def _checked_handle(handle: object) -> JobHandle:
     if not isinstance(handle, JobHandle):
         raise InputError(f"`fence` and `reuse` take the JobHandle that a job's Schedule returns, not {handle!r}.")
     return handle
+
+
+def _flat_data(count: int, layout: Layout) -> Data:
+    if not isinstance(count, int | np.integer) or count < 0:
+        raise InputError(f"Storage cannot hold {count!r} elements. Give a whole number, such as a shape's `length`.")
+    return Data.empty((int(count),), FLOAT, layout)

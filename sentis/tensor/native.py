@@ -13,7 +13,7 @@ from sentis.errors import InputError
 from sentis.ir.dtypes import FLOAT, INT32, Array, DType, word_type
 from sentis.memory.data import HostMemory
 from sentis.shapes import check_allocation
-from sentis.tensor.base import converted
+from sentis.tensor.conversion import converted
 
 
 class NativeTensorArray(Disposable):
@@ -63,7 +63,7 @@ class NativeTensorArray(Disposable):
 
     def GetNativeArrayHandle(self, dtype: DTypeLike | None = None) -> Array:
         """The memory itself as a flat NumPy array, not a copy."""
-        wanted = self._word if dtype is None else np.dtype(dtype)
+        wanted = self.item_word if dtype is None else np.dtype(dtype)
         return self.live_memory().words.view(word_type(wanted) if dtype is float or dtype is int else wanted)
 
     def AsReadOnlySpan(self, dstCount: int, srcOffset: int = 0, dtype: DTypeLike | None = None) -> Array:
@@ -111,15 +111,15 @@ class NativeTensorArray(Disposable):
         return f"{type(self).__name__}({'disposed' if self.Disposed else self.Length})"
 
     @classmethod
-    def _over(cls, memory: HostMemory) -> Self:
-        array = cls.__new__(cls)
+    def from_memory(cls, memory: HostMemory) -> Self:
+        array = super().__new__(cls)
         array._hold(memory)
         return array
 
     def _hold(self, memory: HostMemory) -> None:
         self._memory = memory
         self._length = memory.words.size
-        self._word: DType = memory.words.dtype
+        self.item_word: DType = memory.words.dtype
 
     def live_memory(self) -> HostMemory:
         if self._memory is None:

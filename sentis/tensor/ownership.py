@@ -10,15 +10,15 @@ from sentis.errors import TensorStateError
 
 
 class Owned:
-    _made_at: tuple[str, int] | None = None
+    made_at: tuple[str, int] | None = None
     """The user's line that made it or took it over. None while the runtime owns it, so that it cannot leak."""
     _made_on_main_thread = False
 
     def _note_thread(self) -> None:
         self._made_on_main_thread = _on_main_thread()
 
-    def _give_to_user(self) -> None:
-        self._made_at = user_line()
+    def give_to_user(self) -> None:
+        self.made_at = user_line()
         if observer := run_state.observer:
             is_the_scenes = observer.in_scene_code or called_by_script()
             observer.owed[id(self)] = WeakMethod(self._report_leak) if is_the_scenes else None
@@ -38,8 +38,8 @@ class Owned:
         """Once at most: to the test that saw it made, or else as a warning."""
         observer = run_state.observer
         was_seen = observer is not None and observer.owed.pop(id(self), False) is not False
-        if (made_at := self._made_at) and (name := self._leak()):
-            self._made_at = None
+        if (made_at := self.made_at) and (name := self._leak()):
+            self.made_at = None
             message = f"The {name} made here was never disposed. Call Dispose, or use it in a `with` block."
             if observer and was_seen:
                 observer.leaks.append((*made_at, message))

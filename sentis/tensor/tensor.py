@@ -16,8 +16,8 @@ from sentis.errors import InputError, TensorStateError
 from sentis.ir.dtypes import Array, DType, word_type
 from sentis.memory.data import Data, HostMemory
 from sentis.shapes import TensorShape, check_allocation
-from sentis.tensor.base import converted
 from sentis.tensor.cell import Cell
+from sentis.tensor.conversion import converted
 from sentis.tensor.holder import StorageHolder
 from sentis.tensor.interface import ITensorData
 from sentis.tensor.linear import CPUTensorData
@@ -33,7 +33,7 @@ class Tensor(StorageHolder, Generic[Element]):
     """
 
     dataType: ClassVar[DataType]
-    _dtype: ClassVar[DType]
+    element_dtype: ClassVar[DType]
 
     def __class_getitem__(cls, element: Any) -> Any:
         if element is Any or isinstance(element, TypeVar) or not _TYPES:
@@ -64,7 +64,7 @@ class Tensor(StorageHolder, Generic[Element]):
             shape = data.shape
         sizes = tuple(TensorShape(shape))  # type: ignore[arg-type]
         check_allocation(*sizes)
-        cell = Cell(word_type(self._dtype), sizes)
+        cell = Cell(word_type(self.element_dtype), sizes)
         if isinstance(data, ITensorData):
             cell.attach(data)
         elif isinstance(data, bool):  # Unity's clearOnInit. Fresh zeros cost nothing, so they are given either way.
@@ -73,7 +73,7 @@ class Tensor(StorageHolder, Generic[Element]):
             cell.hold(Data.on_host(self._words(data, TensorShape(sizes), dataStartIndex), cell.word))
         self._cell = cell
         self._note_thread()
-        self._give_to_user()
+        self.give_to_user()
 
     @classmethod
     def AllocZeros(cls, shape: TensorShape) -> Self:
@@ -93,7 +93,7 @@ class Tensor(StorageHolder, Generic[Element]):
     @property
     def shape(self) -> TensorShape:
         """An output whose shape depends on data has none until its command buffer has run."""
-        return TensorShape(self._live_cell().known_shape())
+        return TensorShape(self.live_cell().known_shape())
 
     @property
     def count(self) -> int:
@@ -137,12 +137,12 @@ class Tensor(StorageHolder, Generic[Element]):
     def ReadbackAndCloneAsync(self) -> Awaitable[Self]:
         """ReadbackAndClone without the wait. It gives the numbers as of this call, whatever becomes of the tensor."""
         cell = self._readable_cell()
-        readback, shape, word, kind = cell.known_storage()._snapshot(), cell.known_shape(), cell.word, type(self)
+        readback, shape, word, kind = cell.known_storage().take_snapshot(), cell.known_shape(), cell.word, type(self)
         asked_at = user_line()
 
         def clone() -> Any:
             tensor = kind(readback.read(shape, word))
-            tensor._made_at = asked_at
+            tensor.made_at = asked_at
             return tensor
 
         return Awaitable.when_done(readback.is_done, readback.wait, clone)
@@ -160,11 +160,11 @@ class Tensor(StorageHolder, Generic[Element]):
         words = self._words(data, self.shape)
         if self.dataOnBackend is None:
             CPUTensorData.Pin(self)
-        self._live_cell().data().write(words)
+        self.live_cell().data().write(words)
 
     def Reshape(self, shape: TensorShape) -> None:
         """Changes the shape in place, to one with the same number of elements."""
-        shape, cell = TensorShape(shape), self._live_cell()
+        shape, cell = TensorShape(shape), self.live_cell()
         if shape.length != self.count:
             raise InputError(f"{self} has {self.count} elements, so it cannot be reshaped to {shape}.")
         if cell.storage and cell.storage.backendType is BackendType.GPUPixel:
@@ -203,7 +203,7 @@ class Tensor(StorageHolder, Generic[Element]):
         return f"{self.dataType}{'(?)' if self._cell.shape is None else self.shape}"
 
     @staticmethod
-    def _over(cell: Cell) -> Tensor[Any]:
+    def from_cell(cell: Cell) -> Tensor[Any]:
         """A tensor that the runtime owns, so that it cannot leak."""
         tensor: Tensor[Any] = object.__new__(_type_for(cell.word))
         tensor._cell = cell
@@ -213,7 +213,7 @@ class Tensor(StorageHolder, Generic[Element]):
     def _at_hand(self, to_write: bool) -> Data:
         if self.backendType is not BackendType.CPU:
             raise TensorStateError(f"{self} is on {self.backendType}. Index its ReadbackAndClone or DownloadToArray.")
-        data = self._live_cell().values()
+        data = self.live_cell().values()
         if isinstance(data.memory, HostMemory):
             fences = data.memory.fences
             if not (fences.users if to_write else fences.writer).job_task.done:
@@ -223,7 +223,7 @@ class Tensor(StorageHolder, Generic[Element]):
         return data
 
     def _numbers(self, words: Array) -> Array:
-        return words if words.dtype == self._dtype else converted(words, self._dtype)
+        return words if words.dtype == self.element_dtype else converted(words, self.element_dtype)
 
     def _indexable(self, words: Array, index: int | tuple[int, ...]) -> Array:
         indices = index if isinstance(index, tuple) else (index,)
@@ -237,7 +237,9 @@ class Tensor(StorageHolder, Generic[Element]):
             given = given.ravel()[start:][: shape.length if start >= 0 else 0]
         if given.size != shape.length:
             raise InputError(f"The shape {shape} needs {shape.length} numbers, but got {given.size}.")
-        return converted(given, self._dtype).astype(word_type(self._dtype), copy=False).reshape(tuple(shape))
+        return (
+            converted(given, self.element_dtype).astype(word_type(self.element_dtype), copy=False).reshape(tuple(shape))
+        )
 
 
 _TYPES: dict[DType, type[Tensor[Any]]] = {}
@@ -246,28 +248,28 @@ _TYPES: dict[DType, type[Tensor[Any]]] = {}
 class TensorFloat(Tensor[float]):
     """`Tensor[float]`: float32."""
 
-    dataType, _dtype = DataType.Float, np.dtype(np.float32)
+    dataType, element_dtype = DataType.Float, np.dtype(np.float32)
 
 
 class TensorInt(Tensor[int]):
     """`Tensor[int]`: int32."""
 
-    dataType, _dtype = DataType.Int, np.dtype(np.int32)
+    dataType, element_dtype = DataType.Int, np.dtype(np.int32)
 
 
 class TensorShort(Tensor[np.int16]):
     """`Tensor[numpy.int16]`."""
 
-    dataType, _dtype = DataType.Short, np.dtype(np.int16)
+    dataType, element_dtype = DataType.Short, np.dtype(np.int16)
 
 
 class TensorByte(Tensor[np.uint8]):
     """`Tensor[numpy.uint8]`."""
 
-    dataType, _dtype = DataType.Byte, np.dtype(np.uint8)
+    dataType, element_dtype = DataType.Byte, np.dtype(np.uint8)
 
 
-_TYPES.update({kind._dtype: kind for kind in (TensorShort, TensorByte)})
+_TYPES.update({kind.element_dtype: kind for kind in (TensorShort, TensorByte)})
 
 
 def _type_for(dtype: DType) -> type[Tensor[Any]]:

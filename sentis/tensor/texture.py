@@ -32,7 +32,8 @@ class TextureTensorData(TensorData):
 
     def __init__(self, dataType: DataType, shape: TensorShape, axis: int, clearOnInit: bool = False) -> None:
         layout, shape = _layout(dataType, TensorShape(shape), axis), TensorShape(shape)
-        super().__init__(Data.empty(tuple(shape), FLOAT if dataType is DataType.Float else INT32, layout), clearOnInit)
+        word = FLOAT if dataType is DataType.Float else INT32
+        super().__init__(Data.empty(tuple(shape), word, layout), clearOnInit, word)
 
     @classmethod
     def Pin(cls, tensor: Tensor[Any], blockAxis: int, clearOnInit: bool = False) -> TextureTensorData:
@@ -42,31 +43,31 @@ class TextureTensorData(TensorData):
     @property
     def bufferAsTexture(self) -> RenderTexture | None:
         """The storage itself, not a copy. A tensor with no elements has no texture."""
-        memory = self._data.memory
+        memory = self.live_data.memory
         assert isinstance(memory, TextureMemory)
         if self._texture is None and self.maxCapacity:
-            self._texture = _TensorTexture(memory, word_type(self._data.dtype))
+            self._texture = _TensorTexture(memory, word_type(self.live_data.dtype))
         return self._texture
 
     @property
     def dataType(self) -> DataType:
         """Float, or Int for every integer type."""
-        return DataType.Float if word_type(self._data.dtype) == FLOAT else DataType.Int
+        return DataType.Float if word_type(self.live_data.dtype) == FLOAT else DataType.Int
 
     @property
     def shape(self) -> TensorShape:
         """The shape that the texture is packed for."""
-        return TensorShape(self._data.shape)
+        return TensorShape(self.live_data.shape)
 
     @property
     def blockedShape(self) -> TensorShape:
         """The shape in texels, which run row-major from the texture's bottom row."""
-        return TensorShape(self._data.layout.texel_shape(self._data.shape))
+        return TensorShape(self.live_data.layout.texel_shape(self.live_data.shape))
 
     @property
     def blockAxis(self) -> int:
         """The axis along which four neighbours share a texel, or -1."""
-        return -1 if self._data.layout.axis is None else self._data.layout.axis
+        return -1 if self.live_data.layout.axis is None else self.live_data.layout.axis
 
     @property
     def dimAxis(self) -> int:
@@ -81,12 +82,12 @@ class TextureTensorData(TensorData):
     @property
     def strideAxis(self) -> int:
         """The product of the sizes after `blockAxis`."""
-        return math.prod(self._data.shape[self.blockAxis + 1 :])
+        return math.prod(self.live_data.shape[self.blockAxis + 1 :])
 
     @property
     def widthShift(self) -> int:
         """A row of the texture holds `2 ** widthShift` texels."""
-        return self._data.layout.width_shift(self._data.shape)
+        return self.live_data.layout.width_shift(self.live_data.shape)
 
     @property
     def widthMask(self) -> int:
@@ -100,27 +101,27 @@ class TextureTensorData(TensorData):
 
     def ConvertToCPUTensorData(self, dstCount: int) -> CPUTensorData:
         """Waits for a row-major copy of the first `dstCount` elements, which the caller disposes."""
-        return self._converted(dstCount, HOST, CPUTensorData)
+        return self._copy_as(CPUTensorData, HOST, dstCount)
 
     def ConvertToComputeTensorData(self, count: int) -> ComputeTensorData:
         """A row-major copy of the first `count` elements, which the caller disposes."""
-        return self._converted(count, ROW_MAJOR_BUFFER, ComputeTensorData)
+        return self._copy_as(ComputeTensorData, ROW_MAJOR_BUFFER, count)
 
-    def _free(self) -> None:
+    def free_now(self) -> None:
         if self._texture:
             self._texture.Dispose()
-        super()._free()
+        super().free_now()
 
-    def _as(self, shape: Shape, word: DType) -> Data:
-        if (shape, word) != (self._data.shape, word_type(self._data.dtype)):
+    def data_as(self, shape: Shape, word: DType) -> Data:
+        if (shape, word) != (self.live_data.shape, word_type(self.live_data.dtype)):
             raise InputError(f"A texture packed for {self.dataType}{self.shape} cannot hold {word}{shape}.")
-        return super()._as(shape, word)
+        return super().data_as(shape, word)
 
-    def _write(self, words: Array) -> None:
+    def _write_start(self, words: Array) -> None:
         if words.size < self.maxCapacity:
-            start, words = words, self._data.words().ravel()
+            start, words = words, self.live_data.words().ravel()
             words[: start.size] = start
-        self._data.write(words)
+        self.live_data.write(words)
 
 
 class _TensorTexture(RenderTexture):

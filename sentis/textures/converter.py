@@ -212,4 +212,4 @@ def _checked(texture: Texture) -> Texture:
 def _float_cell(tensor: Tensor[Any]) -> Cell:
     if not isinstance(tensor, Tensor) or tensor.dataType is not DataType.Float:
         raise InputError(f"TextureConverter takes a Float tensor, not {tensor!r}.")
-    return tensor._live_cell()
+    return tensor.live_cell()

@@ -38,7 +38,7 @@ class Inputs:
         for entry, tensor in zip(self._entries, self._tensors, strict=True):
             if tensor is None:
                 raise InputError(f"The input {entry.name!r} was not set. Call SetInput, or pass it to Schedule.")
-        return [tensor._live_cell() for tensor in self._tensors if tensor is not None]
+        return [tensor.live_cell() for tensor in self._tensors if tensor is not None]
 
     def data(self, cells: Sequence[Cell]) -> list[Data]:
         """Checks again, as a recorded tensor can have changed its shape."""
@@ -76,7 +76,7 @@ class Inputs:
         if not isinstance(tensor, Tensor):
             name = self._entries[place].name
             raise InputError(f"The input {name!r} takes a Tensor, not {type(tensor).__name__}. Use Tensor(array).")
-        self._check(place, cell := tensor._live_cell())
+        self._check(place, cell := tensor.live_cell())
         return cell
 
     def _check(self, place: int, cell: Cell) -> None:

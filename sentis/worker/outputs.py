@@ -38,11 +38,11 @@ class Outputs:
 
     def publish(self, cells: Sequence[Cell]) -> None:
         self.withdraw()
-        self._lent = {place: Tensor._over(cell) for place, cell in enumerate(cells)}
+        self._lent = {place: Tensor.from_cell(cell) for place, cell in enumerate(cells)}
 
     def withdraw(self, because: str = STALE) -> None:
         for tensor in (self._lent or {}).values():
-            tensor._retire(because)
+            tensor.end_use(because)
         self._lent, self._why_none = None, UNFINISHED
 
     def peek(self, key: int | str) -> Tensor[Any]:
@@ -58,7 +58,7 @@ class Outputs:
         tensor = self.peek(key)
         assert self._lent
         del self._lent[self._places.of(key)]
-        tensor._give_to_user()
+        tensor.give_to_user()
         return tensor
 
 
@@ -90,7 +90,7 @@ class Copy:
         if tensor is not None and not isinstance(tensor, kind):
             raise InputError(f"This output is copied into a {kind.dataType} tensor, not into {tensor!r}.")
         self.tensor = kind.AllocNoData(TensorShape()) if tensor is None else tensor
-        self._source, self._target = source, self.tensor._live_cell()
+        self._source, self._target = source, self.tensor.live_cell()
         self._may_grow = self._target.storage is None
         if source.shape is not None:
             self._check_room(source.shape)

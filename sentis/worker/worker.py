@@ -109,7 +109,7 @@ class Worker(Disposable):
 
         A given `tensor` needs the output's type and enough room. It is reshaped, and moves to that backend.
         """
-        (source := self.PeekOutput(output)._live_cell()).values()  # Any refusal comes before `tensor` is touched.
+        (source := self.PeekOutput(output).live_cell()).values()  # Any refusal comes before `tensor` is touched.
         copy = Copy(source, tensor)
         copy.make()
         return copy.tensor
@@ -163,7 +163,7 @@ class Worker(Disposable):
         return self._steps(pacer, pauses(), outputs)
 
     def record_copy(self, commands: CommandBuffer, output: int | str, tensor: Tensor[Any] | None) -> Tensor[Any]:
-        copy = Copy(self.PeekOutput(output)._live_cell(), tensor)
+        copy = Copy(self.PeekOutput(output).live_cell(), tensor)
         commands.add_call(copy.make)
         return copy.tensor
 
