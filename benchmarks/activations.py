@@ -33,11 +33,11 @@ def activations(model: Path, feed: Feed, backend: str) -> Activations:
         worker = held.enter_context(Worker(ModelLoader.Load(model), BackendType[backend]))
         tensors: dict[str, Tensor[Any]] = {name: held.enter_context(Tensor(array)) for name, array in feed.items()}
         worker.Schedule(tensors)
-        runner = worker._live()._runner
-        stages = [plan.outputs for plan in runner._plans._plans.values()]
+        runner = worker.live_execution().runner
+        stages = [plan.outputs for plan in runner.plans.kept()]
         if isinstance(runner.backend, GPUBackend):
             outputs = WORD_BYTES * sum(value.size for value in stages[-1])
-            peak = outputs + sum(map(_bytes_of, runner.backend._scratch))
+            peak = outputs + sum(map(_bytes_of, runner.backend.scratch_memory()))
         else:
             tracemalloc.start()  # NumPy reports its arrays to it, temporary ones too.
             held.callback(tracemalloc.stop)

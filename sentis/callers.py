@@ -34,7 +34,7 @@ def caller_name() -> str:
 
 
 def _user_frame() -> FrameType:
-    frame: FrameType = sys._getframe(1)
+    frame: FrameType = sys._getframe(1)  # noqa: SLF001
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         frame = frame.f_back
     return frame

@@ -79,7 +79,7 @@ class CustomOperator(Disposable):
 
     def _lower(self, node: Node, /, *entries: Value | None, **attributes: Any) -> Inline | Deferred:
         tensors = _stand_ins(entries)
-        inputs = {f"input_{place}": given._source for place, given in enumerate(tensors) if given is not None}
+        inputs = {f"input_{place}": given.value_source for place, given in enumerate(tensors) if given is not None}
         with _blaming(node):
             outputs = [source_of(result) for result in _several(self._apply(tensors, _plain(attributes)))]
             if any(source.graph not in (None, _OPERATOR_GRAPH) for source in outputs):
@@ -108,7 +108,7 @@ class _NumPyOperator(CustomOperator):
 
     def _apply(self, inputs: Sequence[FunctionalTensor | None], attributes: Mapping[str, Any]) -> Any:
         forms = self._forms(inputs, attributes) or [(FLOAT, None)]
-        sources = [None if given is None else given._source for given in inputs]
+        sources = [None if given is None else given.value_source for given in inputs]
         given = {name: value for name, value in attributes.items() if self._needs_storing(name, value)}
         try:
             outputs = results(Step(self._key[1], sources, given, len(forms), self._key[0]), forms)

@@ -22,10 +22,10 @@ class KernelTime:
 def profile(worker: Worker, inputs: Sequence[Tensor[Any]], runs: int) -> list[KernelTime]:
     """Medians, in running order. The device is drained around each kernel, so they sum to more than a run takes."""
     worker.WarmUp(*inputs)
-    execution = worker._live()
+    execution = worker.live_execution()
     timings: dict[Work, list[float]] = {}
     for _ in range(runs):
-        with execution.rehearsal(worker._inputs.examples(inputs)) as kernels:
+        with worker.rehearse_run(inputs) as kernels:
             for work, run in kernels:
                 timings.setdefault(work, []).append(timed(run, range(work.parts), execution.finish)[1])
     return [KernelTime(work.nodes, work.kind, work.shape, median(seconds)) for work, seconds in timings.items()]

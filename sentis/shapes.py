@@ -124,10 +124,10 @@ class DynamicTensorShape:
 
     def __init__(self, *sizes: SupportsIndex | Iterable[int]) -> None:
         self._sizes: tuple[int, ...] | None
-        self._named: dict[int, tuple[int, str]] = {}
+        self.named_axes: dict[int, tuple[int, str]] = {}
         """For each named axis, the name's number within its model, and the name."""
         if len(sizes) == 1 and isinstance(other := sizes[0], DynamicTensorShape):
-            self._sizes, self._named = other._sizes, dict(other._named)
+            self._sizes, self.named_axes = None if other.isRankDynamic else tuple(other), dict(other.named_axes)
         else:
             self._sizes = _sizes(sizes, lowest=-1)
 
@@ -140,7 +140,7 @@ class DynamicTensorShape:
         return DynamicTensorShape([-1] * rank)
 
     @staticmethod
-    def _of_any_rank() -> DynamicTensorShape:
+    def of_any_rank() -> DynamicTensorShape:
         shape = DynamicTensorShape()
         shape._sizes = None
         return shape
@@ -167,7 +167,7 @@ class DynamicTensorShape:
             raise InputError(f"{self} has no axis {axis}. To change the rank, make a new DynamicTensorShape.")
         sizes[axis] = dim
         self._sizes = _sizes((sizes,), lowest=-1)
-        self._named.pop(axis % len(sizes), None)
+        self.named_axes.pop(axis % len(sizes), None)
 
     def SetDynamic(self, axis: int) -> None:
         """Leaves the size of an axis open, in place."""
@@ -185,16 +185,16 @@ class DynamicTensorShape:
             )
         return TensorShape(self.ToIntArray())
 
-    def _admits(self, shape: tuple[int, ...]) -> bool:
+    def admits_shape(self, shape: tuple[int, ...]) -> bool:
         if self._sizes is None:
             return True
         return len(shape) == len(self._sizes) and all(d in (-1, n) for d, n in zip(self._sizes, shape, strict=True))
 
-    def _declared(self) -> list[int | str | None] | None:
+    def onnx_sizes(self) -> list[int | str | None] | None:
         """The shape as ONNX writes it."""
         if self._sizes is None:
             return None
-        names = {axis: name for axis, (_, name) in self._named.items()}
+        names = {axis: name for axis, (_, name) in self.named_axes.items()}
         return [names.get(axis) if size < 0 else size for axis, size in enumerate(self._sizes)]
 
     def __iter__(self) -> Iterator[int]:
@@ -206,7 +206,7 @@ class DynamicTensorShape:
     def __str__(self) -> str:
         if self._sizes is None:
             return "?"
-        labels = {axis: f"d{number}" for axis, (number, _) in self._named.items()}
+        labels = {axis: f"d{number}" for axis, (number, _) in self.named_axes.items()}
         return _text(labels.get(axis, "?") if size < 0 else size for axis, size in enumerate(self._sizes))
 
     def __repr__(self) -> str:

@@ -126,7 +126,7 @@ class _Comparison:
 
 def _layer_values(model: Model) -> dict[str, str]:
     """The name of each value that a layer gives, with that layer, in running order."""
-    nodes = model._assembled().skeleton.graph.node
+    nodes = model.assemble_onnx().skeleton.graph.node
     return {name: label(node) for node in nodes for name in node.output if name}
 
 

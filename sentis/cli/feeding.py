@@ -57,7 +57,7 @@ def input_arrays(model: Model, options: Namespace) -> list[Array]:
             array = generator.uniform(low, high, _sizes(entry)) if is_float else np.ones(_sizes(entry))
         if not is_float and not np.all((np.round(array) == array) & (array >= -(2**31)) & (array < 2**31)):
             raise UserError(f"The input {entry.name!r} takes 32-bit whole numbers, and {given[entry.name]} has others.")
-        if not entry.shape._admits(array.shape):
+        if not entry.shape.admits_shape(array.shape):
             raise UserError(
                 f"The input {entry.name!r} takes the shape {entry.shape}, but {given[entry.name]} is {array.shape}. "
                 "If the model works at that size, give it with --shape."

@@ -33,9 +33,9 @@ def _slid(
         if min(needed, given := shape_of(x)[has_batch]) >= 0 and given != needed:
             raise ValueError(f"the input has {given} channel(s) where the weights take {needed}")
     result = node(name, *operands, pads=ints(padding, axes) * 2, **lists)
-    if 0 in (result._source.shape or ())[2:]:
+    if 0 in (result.value_source.shape or ())[2:]:
         raise ValueError("the input is smaller than the kernel")
-    result = with_shape(result, result._source.shape or [-1] * (axes + 2))
+    result = with_shape(result, result.value_source.shape or [-1] * (axes + 2))
     return result if has_batch else result[0]
 
 

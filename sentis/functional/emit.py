@@ -31,6 +31,9 @@ T = TypeVar("T")
 class Family:
     """A group of functions. Those that take a tensor first are plain methods, so `x.Abs()` is `Functional.Abs(x)`."""
 
+    value_source: Source
+    """What computes it. Of the families, only FunctionalTensor has instances."""
+
     def __init_subclass__(cls) -> None:
         for name, member in list(vars(cls).items()):
             if name[0].isupper() and isinstance(member, staticmethod):
@@ -80,8 +83,8 @@ def wrap(source: Source) -> FunctionalTensor:
 
 
 def source_of(operand: Operand) -> Source:
-    if isinstance(source := getattr(operand, "_source", None), Source):
-        return source
+    if isinstance(operand, Family):
+        return operand.value_source
     if isinstance(operand, Tensor):
         operand = operand.DownloadToArray()
     if not isinstance(operand, int | float | np.generic | np.ndarray):
@@ -214,9 +217,9 @@ def longs(numbers: Iterable[Size]) -> FunctionalTensor:
 
 def with_shape(x: FunctionalTensor, shape: Sequence[Size] | None) -> FunctionalTensor:
     """Tells what inference cannot follow through open sizes."""
-    if shape is None or x._source.is_static:
+    if shape is None or x.value_source.is_static:
         return x
-    return wrap(replace(x._source, shape=tuple(-1 if isinstance(size, Family) else size for size in shape)))
+    return wrap(replace(x.value_source, shape=tuple(-1 if isinstance(size, Family) else size for size in shape)))
 
 
 def reshaped(operand: Operand, sizes: Sequence[Size]) -> FunctionalTensor:

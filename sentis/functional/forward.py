@@ -47,7 +47,7 @@ def _forward(call: str, model: Model, inputs: Sequence[Operand]) -> list[Functio
     sources = [_fitted(given, *form) for given, form in zip(inputs, declared, strict=True)]
     forms = _output_forms(proto, sources)
     outputs = results(Step(call, sources, output_count=len(forms), model=proto), forms)
-    words = [cast(FunctionalTensor(source), word_type(source.dtype))._source for source in outputs]
+    words = [cast(FunctionalTensor(source), word_type(source.dtype)).value_source for source in outputs]
     return [FunctionalTensor(replace(word, name=entry.name)) for word, entry in zip(words, model.outputs, strict=True)]
 
 

@@ -88,7 +88,7 @@ class Logic(Family):
 
     def Type(input: Operand, dataType: DataType) -> FunctionalTensor:
         """Converts to Float or Int. Floats are cut towards zero."""
-        return wrap(replace(cast(input, dtype_of(dataType))._source, is_mask=False))
+        return wrap(replace(cast(input, dtype_of(dataType)).value_source, is_mask=False))
 
     def Int(input: Operand) -> FunctionalTensor:
         return tensor(input).Type(DataType.Int)

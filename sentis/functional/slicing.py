@@ -45,8 +45,8 @@ def read(x: FunctionalTensor, key: Key) -> FunctionalTensor:
 def written(x: FunctionalTensor, key: Key, value: Operand) -> FunctionalTensor:
     """Each element picks its old or its new number. Unlike a scatter, that fuses with the arithmetic around it."""
     cuts, dropped, added = _parsed(x, key)
-    stays_mask = x._source.is_mask and isinstance(value, int) and value in (0, 1)
-    new = cast(bool(value) if stays_mask else value, x._source.dtype)
+    stays_mask = x.value_source.is_mask and isinstance(value, int) and value in (0, 1)
+    new = cast(bool(value) if stays_mask else value, x.value_source.dtype)
     is_scalar = rank_of(new) == 0
     if not is_scalar:
         sizes = sizes_of(read(x, key))

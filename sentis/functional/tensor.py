@@ -43,7 +43,7 @@ class FunctionalTensor(FunctionalExtensions):
         """Internal: tensors come from FunctionalGraph.AddInput and the functions of Functional."""
         if not isinstance(source, Source):
             raise InputError("A FunctionalTensor comes from FunctionalGraph.AddInput or Functional.Constant.")
-        self._source = source
+        self.value_source = source
 
     @property
     def dataType(self) -> DataType:
@@ -52,12 +52,12 @@ class FunctionalTensor(FunctionalExtensions):
     @property
     def shape(self) -> DynamicTensorShape:
         """What is known of the shape while building. An open size is -1."""
-        sizes = self._source.shape
-        return DynamicTensorShape._of_any_rank() if sizes is None else DynamicTensorShape(sizes)
+        sizes = self.value_source.shape
+        return DynamicTensorShape.of_any_rank() if sizes is None else DynamicTensorShape(sizes)
 
     def ToString(self) -> str:
         """The type and the shape, such as `Float(1, 3, ?, ?)`."""
-        sizes = self._source.shape
+        sizes = self.value_source.shape
         shown = "..." if sizes is None else ", ".join("?" if size < 0 else str(size) for size in sizes)
         return f"{self.dataType}({shown})"
 
@@ -79,7 +79,7 @@ class FunctionalTensor(FunctionalExtensions):
     __pos__, __neg__, __abs__ = Arithmetic.Positive, Arithmetic.Neg, Arithmetic.Abs
 
     def __invert__(self) -> FunctionalTensor:
-        return self.LogicalNot() if self._source.is_mask else self.BitwiseNot()
+        return self.LogicalNot() if self.value_source.is_mask else self.BitwiseNot()
 
     def __getitem__(self, key: slicing.Key) -> FunctionalTensor:
         try:
@@ -89,12 +89,12 @@ class FunctionalTensor(FunctionalExtensions):
 
     def __setitem__(self, key: slicing.Key, value: Operand) -> None:
         try:
-            self._source = slicing.written(self, key, value)._source
+            self.value_source = slicing.written(self, key, value).value_source
         except (ValueError, TypeError, IndexError) as error:
             raise InputError(f"{self} cannot be assigned to at {key}: {str(error).rstrip('.')}.") from None
 
     def __iter__(self) -> Iterator[FunctionalTensor]:
-        if not self._source.shape or shape_of(self)[0] < 0:
+        if not self.value_source.shape or shape_of(self)[0] < 0:
             raise InputError(f"{self} has no first axis of known size to go through. Index it.")
         return (self[row] for row in range(shape_of(self)[0]))
 

@@ -72,7 +72,7 @@ class Value:
         if self._array is not None:
             return self._array
         sources = walk([self])
-        if not all(value._is_at_hand() for value in sources):
+        if not all(value.is_at_hand() for value in sources):
             raise NeedsNumbers(self)
         arrays: dict[Value, Array] = {}
         with np.errstate(all="ignore"):
@@ -81,7 +81,7 @@ class Value:
                 arrays[value] = evaluate(value.primitive, *operands) if operands else value.numpy()
         return arrays[self]
 
-    def _is_at_hand(self) -> bool:
+    def is_at_hand(self) -> bool:
         """A network's layers are the backend's work, even when their input happens to be in the plan's key."""
         if self.operands:
             return self.known or not isinstance(self.primitive, p.Conv | p.MatMul)

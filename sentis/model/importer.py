@@ -57,10 +57,10 @@ class Importer:
         constants |= {sparse.values.name: sparse_constant(sparse) for sparse in proto.sparse_initializer}
         # Old exporters list their weights among the inputs.
         inputs = [entry.name for entry in proto.input if entry.name not in constants]
-        graph = self._closed(proto.node, inputs, [entry.name for entry in proto.output], constants)
+        graph = self.closed_graph(proto.node, inputs, [entry.name for entry in proto.output], constants)
         return replace(graph, output_types=tuple(_declared(entry.type) for entry in proto.output))
 
-    def _closed(
+    def closed_graph(
         self, protos: Sequence[NodeProto], inputs: Sequence[str], outputs: Sequence[str], constants: dict[str, Value]
     ) -> Graph:
         with self.expansion.entering(len(protos) if self.is_in_function else 0):
@@ -76,7 +76,7 @@ class Importer:
         given = self._given_attributes(proto)
         is_standard = proto.domain in DEFAULT_DOMAINS
         if body := self.functions.get((proto.domain, proto.op_type, proto.overload)):
-            return self._local_call(node, self._function(body, given))
+            return self._local_call(node, self.function_graph(body, given))
         if not isinstance(proto.op_type, str) or not all(isinstance(name, str) for name in given):
             raise ModelError(DAMAGED)  # Protobuf gives bytes for text that is not UTF-8.
         if is_standard and (found := registry.find(proto.op_type, self.opset)):
@@ -127,11 +127,11 @@ class Importer:
                 return self._graph(attribute)
         return attribute
 
-    def _function(self, body: FunctionProto, given: Mapping[str, AttributeProto]) -> Graph:
+    def function_graph(self, body: FunctionProto, given: Mapping[str, AttributeProto]) -> Graph:
         arguments = {**{default.name: default for default in body.attribute_proto}, **given}
         opset = _default_opset(body.opset_import, self.opset)
         inner = replace(self, opset=opset, arguments=arguments, is_in_function=True)
-        return inner._closed(body.node, body.input, body.output, {})
+        return inner.closed_graph(body.node, body.input, body.output, {})
 
     def _check_against_schema(self, node: Node, schema: defs.OpSchema, given: Mapping[str, AttributeProto]) -> None:
         for name in given.keys() - schema.attributes.keys():
@@ -149,7 +149,7 @@ class Importer:
 
         def expand(*entries: Entry) -> Inline:
             importer = replace(self, problems=[], expansion=Expansion())
-            graph = importer._function(_body(schema, self.opset, call, entries), {**defaults, **given})
+            graph = importer.function_graph(_body(schema, self.opset, call, entries), {**defaults, **given})
             if importer.problems:
                 raise ValueError(importer.problems[0])
             return _inliner(graph)(*entries)

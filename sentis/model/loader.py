@@ -26,8 +26,8 @@ class ModelAsset:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.name = Path(path).stem
-        self._path = os.fspath(path)
-        self._model = ModelLoader.Load(path)
+        self.file_path = os.fspath(path)
+        self.loaded_model = ModelLoader.Load(path)
 
     @classmethod
     def Load(cls, path: str | os.PathLike[str]) -> ModelAsset:
@@ -36,7 +36,7 @@ class ModelAsset:
     @property
     def metadata(self) -> ONNXModelMetadata:
         """What the file says about itself. Each model that is loaded from the asset gets a copy."""
-        return self._model.metadata
+        return self.loaded_model.metadata
 
     def __repr__(self) -> str:
         return f"ModelAsset({self.name!r})"
@@ -67,7 +67,7 @@ class ModelLoader:
         receivers = [] if metadataReceiver is None else [metadataReceiver]
         path: str | None
         if isinstance(source, ModelAsset):
-            model, path = copy.copy(source._model), source._path
+            model, path = copy.copy(source.loaded_model), source.file_path
         elif isinstance(source, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(source, "read"):
             model, path = read_model(source), os.fspath(source) if isinstance(source, str | os.PathLike) else None
             receivers += found_receivers(metadataReceiver)

@@ -59,11 +59,11 @@ class Model:
         self.outputs: list[Model.Output] = []
         self.layers: list[Layer] = []
         self.constants: list[Constant] = []
-        self._source = Source.empty()
-        self.metadata = metadata_of(self._source.skeleton)
+        self.onnx_source = Source.empty()
+        self.metadata = metadata_of(self.onnx_source.skeleton)
         """What the file says about itself. ModelWriter saves changes to it."""
-        self._names: dict[int, str] = {}
-        self._as_loaded = Wiring((), (), (), ())
+        self.value_names: dict[int, str] = {}
+        self.wiring_as_loaded = Wiring((), (), (), ())
         self._built: tuple[Wiring, Graph] | None = None
 
     @property
@@ -82,18 +82,18 @@ class Model:
             raise InputError(f"The model already has an output called {name!r}. Choose another name.")
         wanted = name if index is None else index
         found = self.IndexOf(wanted) if isinstance(wanted, str) else wanted
-        if not isinstance(found, Integral) or found not in self._given_indices():
+        if not isinstance(found, Integral) or found not in self.given_indices():
             raise InputError(f"No input, constant or layer gives index {found!r}. Take one from a layer's outputs.")
         self.outputs.append(Model.Output(name, tensor_type(self._type_of(found)), found))
 
     def IndexOf(self, name: str) -> int:
         """The index of the value that the ONNX file calls `name`."""
-        if name in self._source.indices:
-            return self._source.indices[name]
+        if name in self.onnx_source.indices:
+            return self.onnx_source.indices[name]
         if layer := next((layer for layer in self.layers if layer.name == name), None):
-            gives = ", ".join(repr(self._names[index]) for index in layer.outputs if index in self._names)
+            gives = ", ".join(repr(self.value_names[index]) for index in layer.outputs if index in self.value_names)
             raise InputError(f"{name!r} is a layer, not a value. It gives {gives}.")
-        hint = suggest(name, self._source.indices, otherwise="`sentis inspect --layers` lists them.")
+        hint = suggest(name, self.onnx_source.indices, otherwise="`sentis inspect --layers` lists them.")
         raise InputError(f"The model has no value called {name!r}. {hint}")
 
     def __repr__(self) -> str:
@@ -106,49 +106,49 @@ class Model:
         vars(twin).update(vars(self))
         twin.inputs, twin.outputs, twin.metadata = copy.deepcopy((self.inputs, self.outputs, self.metadata))
         twin.layers = [copy.copy(layer) for layer in self.layers]
-        twin.constants = [Constant._sharing(entry.index, entry._weights) for entry in self.constants]
-        twin._names = dict(self._names)
+        twin.constants = [Constant.from_weights(entry.index, entry.shared_weights) for entry in self.constants]
+        twin.value_names = dict(self.value_names)
         return twin
 
     def __deepcopy__(self, memo: object) -> Model:
         return copy.copy(self)
 
     @staticmethod
-    def _of(source: Source) -> Model:
+    def from_source(source: Source) -> Model:
         built = runnable(source.skeleton, source.constants)
         model, graph, indices = Model(), source.skeleton.graph, {**source.indices, "": OMITTED}
-        model._source, model.metadata = source, metadata_of(source.skeleton)
-        model._names = {index: name for name, index in source.indices.items()}
+        model.onnx_source, model.metadata = source, metadata_of(source.skeleton)
+        model.value_names = {index: name for name, index in source.indices.items()}
         for entry, shape in zip(graph.input, declared_shapes(graph.input), strict=True):
             data_type = tensor_type(element_type(entry.type))
             model.inputs.append(Model.Input(entry.name, data_type, shape, indices[entry.name]))
         model.outputs = [Model.Output(e.name, tensor_type(element_type(e.type)), indices[e.name]) for e in graph.output]
-        model.constants = [Constant._sharing(indices[name], weights) for name, weights in source.constants.items()]
+        model.constants = [Constant.from_weights(indices[name], weights) for name, weights in source.constants.items()]
         for node in graph.node:
             operation = Operation(node, source.opset, protos.captures(node))
             # A node that no output needs may read a name that nothing gives.
             reads = (indices.get(name, len(indices)) for name in (*node.input, *operation.captures))
             model.layers.append(Layer(operation, reads, (indices[name] for name in node.output)))
-        model._as_loaded = model._snapshot()
-        model._built = model._as_loaded, built
+        model.wiring_as_loaded = model._snapshot()
+        model._built = model.wiring_as_loaded, built
         return model
 
     @property
-    def _graph(self) -> Graph:
+    def runnable_graph(self) -> Graph:
         """What a worker runs. It is the same object until the model is edited."""
-        wiring = self._wiring()
+        wiring = self.checked_wiring()
         if self._built is None or self._built[0] != wiring:
-            skeleton, constants, _ = self._assembled()
+            skeleton, constants, _ = self.assemble_onnx()
             with _blamed_on_edits():
                 self._built = wiring, runnable(skeleton, constants)
         return self._built[1]
 
-    def _assembled(self) -> Assembly:
-        wiring = self._wiring()
+    def assemble_onnx(self) -> Assembly:
+        wiring = self.checked_wiring()
         with _blamed_on_edits():
-            return assemble(self._source, wiring, self._names)
+            return assemble(self.onnx_source, wiring, self.value_names)
 
-    def _wiring(self) -> Wiring:
+    def checked_wiring(self) -> Wiring:
         """A snapshot, once the lists are found to make sense."""
         lists = {"inputs": Model.Input, "outputs": Model.Output, "layers": Layer, "constants": Constant}
         for name, kind in lists.items():
@@ -159,7 +159,7 @@ class Model:
         wiring = self._snapshot()
         _check_ends("input", self.inputs, wiring.inputs)
         _check_ends("output", self.outputs, wiring.outputs)
-        as_loaded = set(self._as_loaded.outputs)
+        as_loaded = set(self.wiring_as_loaded.outputs)
         for entry, end in zip(self.outputs, wiring.outputs, strict=True):
             dtype = None if end in as_loaded else self._type_of(end[0])
             if dtype is not None and tensor_type(dtype) is not entry.dataType:
@@ -170,12 +170,12 @@ class Model:
         return wiring
 
     def _snapshot(self) -> Wiring:
-        graph = self._source.skeleton.graph
+        graph = self.onnx_source.skeleton.graph
         return Wiring(
             self._ends(self.inputs, [entry.name for entry in graph.input]),
             self._ends(self.outputs, [entry.name for entry in graph.output]),
-            tuple((layer._operation, tuple(layer.inputs), tuple(layer.outputs)) for layer in self.layers),
-            tuple((entry.index, entry._weights) for entry in self.constants),
+            tuple((layer.shared_operation, tuple(layer.inputs), tuple(layer.outputs)) for layer in self.layers),
+            tuple((entry.index, entry.shared_weights) for entry in self.constants),
         )
 
     def _ends(self, entries: Sequence[Input | Output], in_file: Sequence[str]) -> tuple[tuple[int, DataType], ...]:
@@ -192,14 +192,14 @@ class Model:
 
         return tuple((index_of(place, entry), entry.dataType) for place, entry in enumerate(entries))
 
-    def _given_indices(self) -> set[int]:
+    def given_indices(self) -> set[int]:
         wiring = self._snapshot()
         given = {index for index, _ in (*wiring.inputs, *wiring.constants)}
         return given.union(*(layer.outputs for layer in self.layers)) - {OMITTED}
 
     def _type_of(self, index: int) -> DType | None:
-        stored = next((entry._weights.dtype for entry in self.constants if entry.index == index), None)
-        return self._source.type_of(self._names.get(index, "")) or stored
+        stored = next((entry.shared_weights.dtype for entry in self.constants if entry.index == index), None)
+        return self.onnx_source.type_of(self.value_names.get(index, "")) or stored
 
 
 def _check_ends(kind: str, entries: Sequence[Model.Input | Model.Output], ends: Sequence[tuple[int, object]]) -> None:

@@ -53,7 +53,7 @@ def model_from_proto(proto: onnx.ModelProto, label: str = UNNAMED) -> Model:
     """Takes `proto` apart, as a copy would hold the weights once more. Messages begin with `label`."""
     with _blamed_on(label):
         _drop_dangling_outputs(proto.graph, label)
-        return Model._of(Source.taken_from(proto))
+        return Model.from_source(Source.taken_from(proto))
 
 
 @contextmanager

@@ -49,8 +49,8 @@ def declared_shapes(entries: Iterable[onnx.ValueInfoProto]) -> list[DynamicTenso
         if sizes and len(sizes) > MAX_RANK:
             raise ModelError(f"has an input, {entry.name!r}, of {len(sizes)} axes. A tensor has at most {MAX_RANK}.")
         _check_stored_size(entry.name, [abs(size) for size in sizes or ()])
-        shapes.append(DynamicTensorShape._of_any_rank() if sizes is None else DynamicTensorShape(sizes))
-        shapes[-1]._named = {axis: (numbers.setdefault(name, len(numbers)), name) for axis, name in names.items()}
+        shapes.append(DynamicTensorShape.of_any_rank() if sizes is None else DynamicTensorShape(sizes))
+        shapes[-1].named_axes = {axis: (numbers.setdefault(name, len(numbers)), name) for axis, name in names.items()}
     return shapes
 
 

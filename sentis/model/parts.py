@@ -47,44 +47,44 @@ class Weights:
 class Constant:
     """A tensor that is stored in a model, such as a layer's weights. Layers read it by its `index`."""
 
-    __slots__ = ("_weights", "index")
+    __slots__ = ("index", "shared_weights")
 
     def __init__(self, index: int, shape: TensorShape | Iterable[int], values: ArrayLike) -> None:
         """Copies `values`, which are flat or have that shape."""
         array = _shaped(values, TensorShape(shape), index)
         self.index = index
-        self._weights = Weights(array.astype(FLOAT) if array.dtype == np.float64 else array)
+        self.shared_weights = Weights(array.astype(FLOAT) if array.dtype == np.float64 else array)
 
     @staticmethod
-    def _sharing(index: int, weights: Weights) -> Constant:
+    def from_weights(index: int, weights: Weights) -> Constant:
         made = Constant.__new__(Constant)
-        made.index, made._weights = index, weights
+        made.index, made.shared_weights = index, weights
         return made
 
     @property
     def shape(self) -> TensorShape:
-        return TensorShape(self._weights.value.shape)
+        return TensorShape(self.shared_weights.value.shape)
 
     @property
     def dataType(self) -> DataType:
         """How it is stored. As in Unity, every 16-bit type is Short and every smaller one Byte, floats included."""
-        dtype = self._weights.dtype
+        dtype = self.shared_weights.dtype
         narrow = {1: DataType.Byte, 2: DataType.Short}
         return narrow.get(dtype.itemsize, tensor_type(dtype))
 
     @property
     def lengthBytes(self) -> int:
-        return self._weights.value.size * self._weights.dtype.itemsize
+        return self.shared_weights.value.size * self.shared_weights.dtype.itemsize
 
     @property
     def weights(self) -> Array:
         """The numbers, read-only because workers share them. Assign a whole array to change them."""
-        return self._weights.numpy()
+        return self.shared_weights.numpy()
 
     @weights.setter
     def weights(self, values: ArrayLike) -> None:
         given = Weights(_shaped(values, self.shape, self.index))
-        self._weights = given.converted(self._weights.dtype, f"The constant {self.index}")
+        self.shared_weights = given.converted(self.shared_weights.dtype, f"The constant {self.index}")
 
     def __repr__(self) -> str:
         return f"Constant({self.index}: {self.dataType}{self.shape})"
@@ -105,30 +105,30 @@ class Layer:
     The inputs of an If, Loop or Scan end with whatever its bodies read from the rest of the model.
     """
 
-    __slots__ = ("_operation", "inputs", "outputs")
+    __slots__ = ("inputs", "outputs", "shared_operation")
 
     def __init__(self, operation: Operation, inputs: Iterable[int], outputs: Iterable[int]) -> None:
         """Internal: layers come from ModelLoader.Load and FunctionalGraph.Compile."""
-        self._operation = operation
+        self.shared_operation = operation
         self.inputs, self.outputs = list(inputs), list(outputs)
 
     @property
     def opName(self) -> str:
         """The ONNX operator, such as "Conv"."""
-        return self._operation.node.op_type
+        return self.shared_operation.node.op_type
 
     @property
     def name(self) -> str:
         """The node's name in the file, or its place there, such as "#3"."""
-        return self._operation.node.name
+        return self.shared_operation.node.name
 
     @property
     def profilerMarker(self) -> str:
         """How error messages and `sentis profile` refer to this layer."""
-        return label(self._operation.node)
+        return label(self.shared_operation.node)
 
     def __copy__(self) -> Layer:
-        return Layer(self._operation, self.inputs, self.outputs)
+        return Layer(self.shared_operation, self.inputs, self.outputs)
 
     def __repr__(self) -> str:
         return f"Layer({self.name!r}, {self.opName}: {self.inputs} -> {self.outputs})"

@@ -40,9 +40,9 @@ class ModelQuantizer:
             raise InputError(
                 f"QuantizeWeights takes a QuantizationType, then a Model, not {quantizationType!r} and {model!r}."
             )
-        if model._source.opset < OLDEST_OPSET:
-            raise ModelError(f"Opset {model._source.opset} is too old to quantise. Use onnx.version_converter.")
-        skeleton, constants, names = model._assembled()
+        if model.onnx_source.opset < OLDEST_OPSET:
+            raise ModelError(f"Opset {model.onnx_source.opset} is too old to quantise. Use onnx.version_converter.")
+        skeleton, constants, names = model.assemble_onnx()
         weights = _weight_names(node for graph in protos.graphs_in(skeleton.graph) for node in graph.node)
         decoders, kept = _Decoders(model, protos.names_in(skeleton.graph)), []
         encode = decoders.halve if quantizationType is QuantizationType.Float16 else decoders.to_bytes
@@ -84,8 +84,8 @@ class _Decoders:
         self.constants: list[Constant] = []
         self.layers: list[Layer] = []
         self._model = model
-        self._taken = {*nested_names, *model._names.values()}
-        self._last_index = max([*model._names, *model._given_indices()])
+        self._taken = {*nested_names, *model.value_names.values()}
+        self._last_index = max([*model.value_names, *model.given_indices()])
 
     def halve(self, index: int, name: str, array: Array) -> None:
         self._cast(self._constant(f"{name}_f16", array.astype(np.float16)), array.dtype, index)
@@ -107,11 +107,11 @@ class _Decoders:
 
     def _index(self, name: str) -> int:
         self._last_index += 1
-        self._model._names[self._last_index] = protos.claim(name, self._taken)
+        self._model.value_names[self._last_index] = protos.claim(name, self._taken)
         return self._last_index
 
     def _constant(self, name: str, numbers: Any) -> int:
-        self.constants.append(Constant._sharing(self._index(name), Weights(np.asarray(numbers))))
+        self.constants.append(Constant.from_weights(self._index(name), Weights(np.asarray(numbers))))
         return self.constants[-1].index
 
     def _cast(self, read: int, dtype: DType, write: int) -> None:
@@ -119,4 +119,4 @@ class _Decoders:
 
     def _layer(self, operator: str, reads: list[int], write: int, **attributes: Any) -> None:
         node = helper.make_node(operator, [], [], name=f"decode_{write}", **attributes)
-        self.layers.append(Layer(Operation(node, self._model._source.opset), reads, [write]))
+        self.layers.append(Layer(Operation(node, self._model.onnx_source.opset), reads, [write]))

@@ -37,7 +37,7 @@ class ModelWriter:
         if not isinstance(model, Model | ModelAsset):
             raise InputError(f"ModelWriter.Save takes a path or stream, then a Model or ModelAsset, not {model!r}.")
         try:
-            proto = to_proto(model._model if isinstance(model, ModelAsset) else model)
+            proto = to_proto(model.loaded_model if isinstance(model, ModelAsset) else model)
             _refuse_mixed_opsets(proto)
             content = proto.SerializeToString()
         except EncodeError:
@@ -54,17 +54,17 @@ class ModelWriter:
 
 def to_proto(model: Model) -> ModelProto:
     """The model as edited."""
-    proto, constants, _ = model._assembled()
+    proto, constants, _ = model.assemble_onnx()
     graph = proto.graph
     graph.name = graph.name or "model"
     store_metadata(model.metadata, proto)
     if not any(entry.domain in DEFAULT_DOMAINS for entry in proto.opset_import):
-        proto.opset_import.append(helper.make_opsetid("", model._source.opset))
+        proto.opset_import.append(helper.make_opsetid("", model.onnx_source.opset))
     taken = {*protos.names_in(graph), *constants, *(entry.name for entry in model.inputs)}
     taken |= {entry.name for entry in model.outputs}
     _declare_inputs(model, graph, taken)
     if _may_have_new_shapes(model):
-        check_runs(model._graph, [entry.type for entry in graph.input])
+        check_runs(model.runnable_graph, [entry.type for entry in graph.input])
         _forget_nested_shapes(graph)
     _declare_outputs(model, proto, constants)
     graph.initializer.extend(numpy_helper.from_array(weights.numpy(), name) for name, weights in constants.items())
@@ -89,10 +89,10 @@ def _refuse_mixed_opsets(proto: ModelProto) -> None:
 
 def _may_have_new_shapes(model: Model) -> bool:
     """New weights, new outputs and quantising change no shape."""
-    before, now = model._as_loaded, model._wiring()
+    before, now = model.wiring_as_loaded, model.checked_wiring()
     shapes = {index: weights.value.shape for index, weights in before.constants}
     return (
-        [entry.shape for entry in model.inputs] != declared_shapes(model._source.skeleton.graph.input)
+        [entry.shape for entry in model.inputs] != declared_shapes(model.onnx_source.skeleton.graph.input)
         or now.inputs != before.inputs
         or not set(before.layers) <= set(now.layers)
         or any(weights.value.shape != shapes.get(index, weights.value.shape) for index, weights in now.constants)
@@ -116,14 +116,14 @@ def _declare_inputs(model: Model, graph: GraphProto, taken: set[str]) -> None:
         if fed_as != read_as:
             read, declared.name = declared.name, protos.claim(declared.name, taken)
             graph.node.insert(0, helper.make_node("Cast", [declared.name], [read], to=read_as))
-        declared.type.CopyFrom(helper.make_tensor_type_proto(fed_as, entry.shape._declared()))
+        declared.type.CopyFrom(helper.make_tensor_type_proto(fed_as, entry.shape.onnx_sizes()))
 
 
 def _declare_outputs(model: Model, proto: ModelProto, constants: Mapping[str, Weights]) -> None:
     """Sizes come from inference alone, because the file's may be stale or were wrong to begin with."""
-    graph, runnable = proto.graph, model._graph
+    graph, runnable = proto.graph, model.runnable_graph
     inferred = inferred_types(proto, constants)
-    in_file = {entry.name: entry.type for entry in model._source.skeleton.graph.output}
+    in_file = {entry.name: entry.type for entry in model.onnx_source.skeleton.graph.output}
     size_names = {dim.dim_param for entry in graph.input for dim in entry.type.tensor_type.shape.dim}
     has_ranks = all(inferred.get(e.name, TypeProto()).tensor_type.HasField("shape") for e in graph.output)
     traced = None if has_ranks else traced_types(runnable, [entry.type for entry in graph.input])

@@ -50,14 +50,14 @@ class Operator:
                 yield f"the attribute {name!r} is not supported. {suggest(name, set(self.attributes) - {COUNT})}"
             elif get_origin(choices := self.attributes[name].annotation) is Literal and value not in get_args(choices):
                 yield f"{name}={value!r} is not supported. {suggest(str(value), map(str, get_args(choices)))}"
-            elif not self._admits(value, choices):
+            elif not self.admits_shape(value, choices):
                 yield f"the attribute {name!r} has the wrong type. Export the model again."
         try:
             self.signature.bind(*range(input_count), **{k: v for k, v in attributes.items() if k in self.attributes})
         except TypeError as error:
             yield f"{error}."
 
-    def _admits(self, value: object, annotation: Any) -> bool:
+    def admits_shape(self, value: object, annotation: Any) -> bool:
         return _fits(value, annotation)
 
 
@@ -86,7 +86,7 @@ class UserOperator(Operator):
     def conformed(self, attributes: Mapping[str, Any]) -> dict[str, Any]:
         return dict(attributes)
 
-    def _admits(self, value: object, annotation: Any) -> bool:
+    def admits_shape(self, value: object, annotation: Any) -> bool:
         """A user's annotations are hints."""
         return True
 

@@ -60,6 +60,10 @@ class Plans:
     def start(self, graph: Graph) -> Stage:
         return self._starts.get(graph) or self._starts.setdefault(graph, Stage.start(graph))
 
+    def kept(self) -> list[Plan]:
+        """In the order of their last use."""
+        return list(self._plans.values())
+
     def find(self, stage: Stage, items: Sequence[Item], is_model: bool, may_read: bool = True) -> Plan | None:
         """None if the plan depends on the items' numbers, and those may not be read."""
         while may_read or not stage.keyed:

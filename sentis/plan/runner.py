@@ -43,7 +43,7 @@ class Runner:
     def __init__(self, backend: Backend) -> None:
         self.report = RunReport()
         self.backend = backend
-        self._plans = Plans(backend)
+        self.plans = Plans(backend)
         self._streams: dict[int | None, np.random.Generator] = {}
 
     def run_model(self, graph: Graph, inputs: Sequence[Data], into: Sequence[Data | None]) -> list[Data]:
@@ -55,10 +55,10 @@ class Runner:
         self, graph: Graph, inputs: Sequence[Data], into: Sequence[Data | None]
     ) -> Generator[Stretch, None, list[Data]]:
         """The same run, for the caller to make. No other run may come between, as plans share their memory."""
-        stage, items = self._plans.start(graph), list(inputs)
+        stage, items = self.plans.start(graph), list(inputs)
         with self._new_run():
             while True:
-                plan = self._plans.find(stage, items, is_model=True)
+                plan = self.plans.find(stage, items, is_model=True)
                 assert plan
                 outputs = self._storage(plan, into if plan.trace.next is None else ())
                 work = plan.work[:-1] if plan.trace.deferred else plan.work
@@ -76,8 +76,8 @@ class Runner:
 
         It computes nothing, so where shapes depend on data it stops early and gives no storage.
         """
-        stage, items, plans = self._plans.start(graph), list(inputs), []
-        while (plan := self._plans.find(stage, items, is_model=True, may_read=False)) is not None:
+        stage, items, plans = self.plans.start(graph), list(inputs), []
+        while (plan := self.plans.find(stage, items, is_model=True, may_read=False)) is not None:
             plans.append(plan)
             items = self._results(plan, items, self._storage(plan, ()), is_model=True)
             if plan.trace.next is None:
@@ -114,16 +114,16 @@ class Runner:
     @contextmanager
     def _new_run(self) -> Iterator[None]:
         self.report = RunReport()
-        self._plans.runs += 1
+        self.plans.runs += 1
         try:
             yield
         except MemoryError as error:
             raise ModelError(f"The model needs more memory than there is. Use a smaller input. {error}") from error
 
     def _run(self, graph: Graph, items: Sequence[Item], into: Sequence[Data | None] | None) -> list[Item]:
-        stage, is_model = self._plans.start(graph), into is not None
+        stage, is_model = self.plans.start(graph), into is not None
         while True:
-            plan = self._plans.find(stage, items, is_model)
+            plan = self.plans.find(stage, items, is_model)
             assert plan
             outputs = self._storage(plan, into if into and plan.trace.next is None else ())
             plan.executable.run(self._operands(plan, items), outputs)

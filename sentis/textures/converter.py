@@ -89,7 +89,7 @@ def _new_tensor(
     transform: TextureTransform | None = None,
 ) -> Tensor[float]:
     transform = _transform(width, height, channels, transform)
-    settings = transform._settings
+    settings = transform.current_settings
     size = (max(1, round(side)) for side in settings.region(_checked(texture).width, texture.height).size)
     width, height, channels = _dimensions(settings, *size, _channels(texture))
     shape = TensorShape((1, channels, height, width)[settings.axes.index(axis)] for axis in range(4))
@@ -99,7 +99,7 @@ def _new_tensor(
 def _fill_tensor(
     issue: Issue, texture: Texture, tensor: Tensor[float], transform: TextureTransform | None = None
 ) -> Tensor[float]:
-    settings, cell = _given(transform)._settings, _float_cell(tensor)
+    settings, cell = _given(transform).current_settings, _float_cell(tensor)
     _check_fill(_checked(texture), cell.known_shape(), settings)
     pixels = texture.for_recording()
     reserve_tensor(pixels(), _channels(texture), cell, settings)
@@ -134,9 +134,9 @@ def _new_texture(
     transform: TextureTransform | None = None,
 ) -> RenderTexture:
     transform = _transform(width, height, channels, transform)
-    transform = transform.SetBroadcastChannels(broadcastChannels or transform._settings.broadcast)
-    _, channels, height, width = _picture_sizes(_float_cell(tensor).known_shape(), transform._settings)
-    width, height, channels = _dimensions(transform._settings, width, height, channels)
+    transform = transform.SetBroadcastChannels(broadcastChannels or transform.current_settings.broadcast)
+    _, channels, height, width = _picture_sizes(_float_cell(tensor).known_shape(), transform.current_settings)
+    width, height, channels = _dimensions(transform.current_settings, width, height, channels)
     texture = RenderTexture(width, height, format=FORMAT_BY_CHANNELS[channels])
     _render(issue, tensor, texture, transform)
     return texture
@@ -149,7 +149,7 @@ def _render_to_screen(issue: Issue, tensor: Tensor[float], transform: TextureTra
 def _render(
     issue: Issue, tensor: Tensor[float], renderTexture: RenderTexture | None, transform: TextureTransform | None = None
 ) -> None:
-    settings, cell = _given(transform)._settings, _float_cell(tensor)
+    settings, cell = _given(transform).current_settings, _float_cell(tensor)
     if not isinstance(target := target_or_screen(renderTexture), RenderTexture):
         raise InputError(f"A tensor can be drawn only into a RenderTexture, not into {target!r}.")
     if cell.shape is not None:
@@ -172,8 +172,8 @@ def _transform(
         transform, width = width, -1
     if not isinstance(width, int | np.integer):
         raise InputError(f"Expected a Tensor, a TextureTransform or a width, not {type(width).__name__}.")
-    result = _given(transform)._with()
-    sizes = zip((width, height, channels), result._settings.dimensions, strict=True)
+    result = _given(transform).with_settings()
+    sizes = zip((width, height, channels), result.current_settings.dimensions, strict=True)
     return result.SetDimensions(*(old if size == -1 else size for size, old in sizes))
 
 

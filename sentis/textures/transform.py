@@ -92,7 +92,7 @@ class TextureTransform:
     """Settings for TextureConverter. As with a C# struct, each setter changes it and returns a copy to chain on."""
 
     def __init__(self) -> None:
-        self._settings = Settings()
+        self.current_settings = Settings()
 
     def SetDimensions(self, width: int = -1, height: int = -1, channels: int = -1) -> TextureTransform:
         """The size of a tensor or texture that the converter makes. -1 keeps that of the source."""
@@ -100,7 +100,7 @@ class TextureTransform:
             raise InputError(f"Sizes {width!r}, {height!r} and {channels!r} must be whole numbers. Divide with `//`.")
         if any(size < 1 and size != -1 for size in (width, height, channels)) or channels > 4:
             raise InputError(f"Sizes {width}, {height} and {channels} must be positive or -1, with 1 to 4 channels.")
-        return self._with(dimensions=(width, height, channels))
+        return self.with_settings(dimensions=(width, height, channels))
 
     def SetTensorLayout(self, *layout: TensorLayout | int) -> TextureTransform:
         """Takes a TensorLayout, or the tensor's axes for batch, channels, height and width."""
@@ -108,11 +108,11 @@ class TextureTransform:
         axes = named.get(layout, layout)
         if len(axes) != 4 or set(axes) != {0, 1, 2, 3}:
             raise InputError(f"SetTensorLayout takes a TensorLayout or the axes 0 to 3 in some order, not {layout}.")
-        return self._with(axes=axes)
+        return self.with_settings(axes=axes)
 
     def SetCoordOrigin(self, origin: CoordOrigin) -> TextureTransform:
         """With TopLeft, the default, the tensor's row 0 is the top of the picture."""
-        return self._with(origin=CoordOrigin(origin))
+        return self.with_settings(origin=CoordOrigin(origin))
 
     def SetChannelSwizzle(
         self, r: ChannelSwizzle | Channel | int = 0, g: int = 1, b: int = 2, a: int = 3
@@ -121,23 +121,25 @@ class TextureTransform:
         if isinstance(r, ChannelSwizzle):
             swizzle = (2, 1, 0, 3) if r is ChannelSwizzle.BGRA else (0, 1, 2, 3)
         else:
-            swizzle = _replaced(self._settings.swizzle, r, g) if isinstance(r, Channel) else (r, g, b, a)
+            swizzle = _replaced(self.current_settings.swizzle, r, g) if isinstance(r, Channel) else (r, g, b, a)
         if not set(swizzle) <= {0, 1, 2, 3}:
             raise InputError(f"The swizzle {swizzle} must name channels from 0 to 3.")
-        return self._with(swizzle=swizzle)
+        return self.with_settings(swizzle=swizzle)
 
     def SetBroadcastChannels(self, broadcast: bool) -> TextureTransform:
         """Whether channels that the tensor lacks repeat its last one, alpha too, instead of being 0, 0, 0, 1."""
-        return self._with(broadcast=broadcast)
+        return self.with_settings(broadcast=broadcast)
 
     def SetChannelColorMask(self, *arguments: Any) -> TextureTransform:
         """Fills texture channels with a constant: (channel, mask, value), or (maskR, maskG, maskB, maskA, color)."""
         match arguments:
             case (Channel() as channel, mask, value):
-                masks, colors = self._settings.masks, self._settings.colors
-                return self._with(masks=_replaced(masks, channel, bool(mask)), colors=_replaced(colors, channel, value))
+                masks, colors = self.current_settings.masks, self.current_settings.colors
+                return self.with_settings(
+                    masks=_replaced(masks, channel, bool(mask)), colors=_replaced(colors, channel, value)
+                )
             case (r, g, b, a, color) if len(tuple(color)) == 4:
-                return self._with(masks=tuple(map(bool, (r, g, b, a))), colors=tuple(color))
+                return self.with_settings(masks=tuple(map(bool, (r, g, b, a))), colors=tuple(color))
         raise InputError("SetChannelColorMask takes (channel, mask, value) or (maskR, maskG, maskB, maskA, color).")
 
     def SetValueRange(self, low: float, high: float) -> TextureTransform:
@@ -145,19 +147,19 @@ class TextureTransform:
         low, high = _finite((low, high), (2,), "SetValueRange takes two finite numbers")
         if low == high:
             raise InputError(f"The value range {low}..{high} is empty. Give two different numbers.")
-        return self._with(value_range=(low, high))
+        return self.with_settings(value_range=(low, high))
 
     def SetNormalization(self, mean: float | Iterable[float], std: float | Iterable[float]) -> TextureTransform:
         """After the value range, tensor channel c holds (value - mean[c]) / std[c]. One number serves all channels."""
         if 0 in (deviations := _per_channel(std, 1)):
             raise InputError(f"The standard deviations {deviations} must not be 0.")
-        return self._with(mean=_per_channel(mean, 0), std=deviations)
+        return self.with_settings(mean=_per_channel(mean, 0), std=deviations)
 
     def SetBatchIndex(self, index: int) -> TextureTransform:
         """Which picture of the tensor's batch is written or drawn. The others keep their numbers."""
         if not isinstance(index, int | np.integer) or index < 0:
             raise InputError(f"The batch index must be a whole number from 0 up, not {index!r}.")
-        return self._with(batch_index=int(index))
+        return self.with_settings(batch_index=int(index))
 
     def SetSourceRect(self, rect: Iterable[float] | None, normalized: bool = False) -> TextureTransform:
         """The part of the texture that the tensor shows, in pixels or from 0 to 1. None is the whole texture.
@@ -167,19 +169,19 @@ class TextureTransform:
         source = None if rect is None else Rect(*_finite(rect, (4,), "SetSourceRect takes a Rect: x, y, width, height"))
         if source and min(source.size) <= 0:
             raise InputError(f"The source rectangle {source} is empty. Give it a width and a height above 0.")
-        return self._with(source=source, is_source_normalized=bool(normalized))
+        return self.with_settings(source=source, is_source_normalized=bool(normalized))
 
     def SetFit(self, fit: TextureFit, alignment: Iterable[float] = (0.5, 0.5)) -> TextureTransform:
         """How the picture goes into the tensor. An `alignment` of (0, 0) keeps it at the origin instead of centred."""
         if not isinstance(fit, TextureFit):
             raise InputError(f"SetFit takes TextureFit.Stretch, Crop or Letterbox, not {fit!r}.")
         fractions = _finite(alignment, (2,), "The alignment is two numbers from 0 to 1", 0, 1)
-        return self._with(fit=fit, alignment=fractions)
+        return self.with_settings(fit=fit, alignment=fractions)
 
     def SetFillColor(self, color: Iterable[float]) -> TextureTransform:
         """The colour wherever the source shows nothing, such as a letterbox's bars. The default is Color.clear."""
         channels = _finite(color, (3, 4), "SetFillColor takes a Color, with channels from 0 to 1 (114 / 255)", 0, 1)
-        return self._with(fill=(*channels, 1.0)[:4])
+        return self.with_settings(fill=(*channels, 1.0)[:4])
 
     def MapToTexture(
         self,
@@ -210,11 +212,13 @@ class TextureTransform:
         return _mapped(points, self._placement(texture, tensor), fromNormalized, toNormalized)
 
     def __repr__(self) -> str:
-        changed = {name: value for name, value in vars(self._settings).items() if value != getattr(Settings, name)}
+        changed = {
+            name: value for name, value in vars(self.current_settings).items() if value != getattr(Settings, name)
+        }
         return f"TextureTransform({', '.join(f'{name}={value}' for name, value in changed.items())})"
 
     def _placement(self, texture: Picture, tensor: Picture) -> Placement:
-        return self._settings.placement(self._size(texture, "texture"), self._size(tensor, "tensor"))
+        return self.current_settings.placement(self._size(texture, "texture"), self._size(tensor, "tensor"))
 
     def _size(self, picture: Any, role: str) -> tuple[int, int]:
         if role == "texture" and hasattr(picture, "width"):
@@ -224,10 +228,10 @@ class TextureTransform:
         if sizes is not picture and len(sizes) != 4:
             raise InputError(f"A tensor shaped {sizes} is no picture. Give the one that the texture was converted to.")
         whole = tuple(map(int, _finite(sizes, lengths, f"Give the {role}, or its width and height", low=1)))
-        return self._settings.size_of(whole) if len(whole) == 4 else (whole[0], whole[1])
+        return self.current_settings.size_of(whole) if len(whole) == 4 else (whole[0], whole[1])
 
-    def _with(self, **changes: Any) -> TextureTransform:
-        self._settings = replace(self._settings, **changes)
+    def with_settings(self, **changes: Any) -> TextureTransform:
+        self.current_settings = replace(self.current_settings, **changes)
         return copy.copy(self)
 
 

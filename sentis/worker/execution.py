@@ -25,25 +25,25 @@ OVERTAKEN = "Its worker has begun another run, so this one cannot go on. Drop th
 
 class Execution:
     def __init__(self, graph: Graph, backend: Backend) -> None:
-        self._graph, self._runner = graph, Runner(backend)
+        self._graph, self.runner = graph, Runner(backend)
         self._user_of_scratch: object = None
         self._label = caller_name()
 
     def run(self, inputs: Sequence[Data], outputs: Sequence[Cell]) -> RunReport:
         self._user_of_scratch = None
         with self._stopwatch():
-            hold(outputs, self._runner.run_model(self._graph, inputs, list(map(storage_of, outputs))))
-        return self._runner.report
+            hold(outputs, self.runner.run_model(self._graph, inputs, list(map(storage_of, outputs))))
+        return self.runner.report
 
     def pacer(self, budget: float | None) -> Pacer:
-        return Pacer(budget, None if run_state.current().fixed_clock else self._runner.backend.finish)
+        return Pacer(budget, None if run_state.current().fixed_clock else self.runner.backend.finish)
 
     def pauses(self, inputs: Sequence[Data], outputs: Sequence[Cell], pacer: Pacer) -> Generator[None, None, RunReport]:
         """It works on a copy of the inputs, as the caller is likely to refill them before it is done."""
 
         def stretches() -> Iterator[Stretch]:
             into = list(map(storage_of, outputs))
-            hold(outputs, (yield from self._runner.stretches(self._graph, list(map(copy_of, inputs)), into)))
+            hold(outputs, (yield from self.runner.stretches(self._graph, list(map(copy_of, inputs)), into)))
 
         self._user_of_scratch = pacer
         pauses = pacer.pauses(stretches())
@@ -54,15 +54,15 @@ class Execution:
             yield
             if self._user_of_scratch is not pacer:
                 raise TensorStateError(OVERTAKEN)
-        self._runner.report.dispatches += pacer.dispatches
-        return self._runner.report
+        self.runner.report.dispatches += pacer.dispatches
+        return self.runner.report
 
     def foresee(self, inputs: Sequence[Cell], outputs: Sequence[Cell]) -> list[Plan]:
         """Gives the outputs storage and returns the run's plans, as far as data has no say in them."""
         if any(cell.shape is None for cell in inputs):
             return []
         stand_ins = [cell.data_if_any() or Data.empty(cell.known_shape(), cell.word, HOST) for cell in inputs]
-        plans, storage = self._runner.foresee(self._graph, stand_ins)
+        plans, storage = self.runner.foresee(self._graph, stand_ins)
         if storage is not None:
             hold(outputs, storage)
             for cell in outputs:
@@ -73,11 +73,11 @@ class Execution:
     def rehearsal(self, inputs: Sequence[Data]) -> Iterator[Iterator[tuple[Work, RunParts]]]:
         """The work of a run that leaves no trace but its plans."""
         self._user_of_scratch = None
-        with self._runner.rehearsing():
-            yield (each for stretch in self._runner.stretches(self._graph, inputs, ()) for each in stretch.work)
+        with self.runner.rehearsing():
+            yield (each for stretch in self.runner.stretches(self._graph, inputs, ()) for each in stretch.work)
 
     def finish(self) -> None:
-        self._runner.backend.finish()
+        self.runner.backend.finish()
 
     def _stopwatch(self) -> AbstractContextManager[None]:
         totals = run_state.current().inference_seconds

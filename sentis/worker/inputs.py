@@ -84,7 +84,7 @@ class Inputs:
         if cell.word != word_of(entry):
             given, fix = ("a Float", "int32") if cell.word == FLOAT else ("an integer", "float32")
             raise InputError(f"The input {entry.name!r} takes {entry.dataType}, but got {given} tensor. Use {fix}.")
-        if cell.shape is not None and not entry.shape._admits(cell.shape):
+        if cell.shape is not None and not entry.shape.admits_shape(cell.shape):
             raise InputError(
                 f"The input {entry.name!r} takes the shape {entry.shape}, but got {TensorShape(cell.shape)}. "
                 "Make the tensor in that shape: from a texture, TextureConverter.ToTensor takes width, height and "

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from functools import partial
 from numbers import Real
@@ -17,6 +18,7 @@ from sentis.errors import InputError, TensorStateError
 from sentis.model.model import Model
 from sentis.plan.pacing import Pacer
 from sentis.plan.runner import RunReport
+from sentis.plan.work import RunParts, Work
 from sentis.shapes import TensorShape
 from sentis.tensor import Tensor
 from sentis.tensor.cell import Cell
@@ -46,7 +48,7 @@ class Worker(Disposable):
             raise InputError(f"{backendType!r} is not a backend. Give one such as BackendType.GPUCompute.")
         self._model = model
         self._backend_type = choice.choose(backendType)
-        self._execution: Execution | None = Execution(model._graph, choice.create(self._backend_type))
+        self._execution: Execution | None = Execution(model.runnable_graph, choice.create(self._backend_type))
         self._inputs, self._outputs = Inputs(deepcopy(model.inputs)), Outputs(deepcopy(model.outputs))
         self._last_run = RunReport()
         self._pacer = Pacer(None, None)
@@ -69,12 +71,12 @@ class Worker(Disposable):
 
     def SetInput(self, input: int | str, tensor: Tensor[Any]) -> None:
         """Keeps a reference for this and later runs. The tensor stays the caller's, and is never moved or changed."""
-        self._live()
+        self.live_execution()
         self._inputs.set(input, tensor)
 
     def Schedule(self, *inputs: Feed) -> None:
         """Starts a run, on all the inputs in order or by name if any are given. It does not wait for the GPU."""
-        execution, cells, outputs = self._live(), self._inputs.cells(inputs), self._outputs.new_cells()
+        execution, cells, outputs = self.live_execution(), self._inputs.cells(inputs), self._outputs.new_cells()
         self._run(execution, cells, outputs)
         self._outputs.publish(outputs)
 
@@ -84,7 +86,7 @@ class Worker(Disposable):
         A step is one layer, with those fused into it. With a `timeBudget` in seconds, the steps are even slices of
         at most about that long.
         """
-        execution, cells, outputs = self._live(), self._inputs.cells(inputs), self._outputs.new_cells()
+        execution, cells, outputs = self.live_execution(), self._inputs.cells(inputs), self._outputs.new_cells()
         pacer = execution.pacer(_checked_budget(timeBudget))
         return self._steps(pacer, self._pauses(execution, cells, outputs, pacer), outputs)
 
@@ -94,14 +96,14 @@ class Worker(Disposable):
         It takes what Schedule takes, or a TensorShape in the place of a tensor. An input that is neither given nor set
         has its declared shape. Inputs, outputs and random streams stay as they were.
         """
-        with self._live().rehearsal(self._inputs.examples(inputs)) as kernels:
+        with self.rehearse_run(inputs) as kernels:
             for work, run in kernels:
                 run(range(work.parts))
-        self._live().finish()
+        self.live_execution().finish()
 
     def PeekOutput(self, output: int | str = 0) -> Tensor[Any]:
         """The worker's own tensor, valid until the next run is scheduled or recorded. It may be that run's input."""
-        self._live()
+        self.live_execution()
         return self._outputs.peek(output)
 
     def CopyOutput(self, output: int | str = 0, tensor: Tensor[Any] | None = None) -> Tensor[Any]:
@@ -116,7 +118,7 @@ class Worker(Disposable):
 
     def TakeOutputOwnership(self, output: int | str = 0) -> Tensor[Any]:
         """Gives an output away with no copy. It outlasts later runs and the worker, and the caller disposes it."""
-        self._live()
+        self.live_execution()
         return self._outputs.take(output)
 
     def Execute(self, *inputs: Feed) -> Worker:
@@ -140,14 +142,14 @@ class Worker(Disposable):
         return f"Worker({self._model!r}, {self.backendType})"
 
     def record_run(self, commands: CommandBuffer, *inputs: Feed) -> None:
-        execution, cells, outputs = self._live(), self._inputs.cells(inputs), self._outputs.new_cells()
+        execution, cells, outputs = self.live_execution(), self._inputs.cells(inputs), self._outputs.new_cells()
         execution.foresee(cells, outputs)
         commands.add_call(partial(self._run, execution, cells, outputs))
         self._outputs.publish(outputs)
 
     def record_in_steps(self, commands: CommandBuffer, *inputs: Feed, timeBudget: float | None = None) -> Steps:
         budget = _checked_budget(timeBudget)
-        execution, cells, outputs = self._live(), self._inputs.cells(inputs), self._outputs.new_cells()
+        execution, cells, outputs = self.live_execution(), self._inputs.cells(inputs), self._outputs.new_cells()
         foreseen = idle_stretches(execution.foresee(cells, outputs))
         # Nothing can be timed while recording, so the count of steps comes from estimates.
         count = 1 + sum(1 for _ in Pacer(budget, None).pauses(foreseen))
@@ -167,6 +169,10 @@ class Worker(Disposable):
         commands.add_call(copy.make)
         return copy.tensor
 
+    def rehearse_run(self, inputs: Sequence[Any]) -> AbstractContextManager[Iterator[tuple[Work, RunParts]]]:
+        """The kernels of a run on what WarmUp takes, for the caller to run in order."""
+        return self.live_execution().rehearsal(self._inputs.examples(inputs))
+
     def _run(self, execution: Execution, inputs: Sequence[Cell], outputs: Sequence[Cell]) -> None:
         self._last_run = execution.run(self._inputs.data(inputs), outputs)
 
@@ -179,7 +185,7 @@ class Worker(Disposable):
         """One step more than there are pauses. The outputs are there when the last one returns."""
 
         def is_paused() -> bool:
-            self._live()
+            self.live_execution()
             if self._pacer is not pacer or self._outputs.are_published:
                 raise TensorStateError(OVERTAKEN)
             return next(pauses, False) is None
@@ -194,7 +200,7 @@ class Worker(Disposable):
         self._outputs.withdraw()
         return Steps(steps())
 
-    def _live(self) -> Execution:
+    def live_execution(self) -> Execution:
         if self._execution is None:
             raise DisposedError("This worker was used after its Dispose. Pair OnEnable, not Start, with OnDisable.")
         return self._execution

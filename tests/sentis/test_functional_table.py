@@ -51,7 +51,7 @@ def test_function(case):
         with Worker(model, BackendType.CPU) as worker:
             results = schedule(worker, feed)
         assert_answers(results, answers)
-        assert all(tensor.shape._admits(result.shape) for tensor, result in zip(tensors, results, strict=True))
+        assert all(tensor.shape.admits_shape(result.shape) for tensor, result in zip(tensors, results, strict=True))
         onnx.checker.check_model(to_proto(model), full_check=True)
         assert_answers(expected(to_proto(model), feed), answers)
 

@@ -124,14 +124,14 @@ def test_models_of_one_asset_share_weights_but_not_edits(tmp_path):
     asset = ModelAsset(tmp_path / "chain.onnx")
     edited, untouched = ModelLoader.Load(asset), ModelLoader.Load(asset)
     assert np.shares_memory(edited.constants[0].weights, untouched.constants[0].weights)
-    assert edited._graph is untouched._graph
+    assert edited.runnable_graph is untouched.runnable_graph
     with Worker(edited, BackendType.CPU) as earlier:
         edited.constants[0].weights = [0, 0]
         edited.layers[2].inputs[1] = edited.inputs[0].index
         edited.inputs[0].shape.Set(0, 9)
         edited.metadata.MetadataProps["key"] = "value"
         assert_close(schedule(earlier, {"x": X, "z": Z})[:1], [Y])
-    assert edited._graph is edited._graph is copy.deepcopy(edited)._graph
+    assert edited.runnable_graph is edited.runnable_graph is copy.deepcopy(edited).runnable_graph
     for model in (untouched, ModelLoader.Load(asset)):
         assert model.metadata.MetadataProps == {}
         check_edit(model, {"x": X, "z": Z}, {"y": Y, "best": Y.argmax(1, keepdims=True)})

@@ -93,6 +93,10 @@ class GPUBackend:
     def finish(self) -> None:
         device().finish()
 
+    def scratch_memory(self) -> list[Bindable]:
+        """What its plans keep for their intermediate values."""
+        return list(self._scratch)
+
     def _most_reads(self, outputs: Sequence[Value]) -> int:
         """How many values one kernel may load. Each can take two bindings, for blocks and for single elements."""
         limits = self._target.limits
