@@ -12,10 +12,11 @@ from sentis.ir.dtypes import FLOAT, INT32, Array
 from sentis.ir.value import Value
 from sentis.memory.data import Data
 from sentis.memory.layout import HOST
-from sentis.ops.graph import Graph
+from sentis.ops.graph import Deferred, Graph, Node
 from sentis.plan.backend import Backend
 from sentis.plan.cache import Item, Plan, Plans, mapped, tensors_in
-from sentis.plan.trace import Trace, explained, results_of
+from sentis.plan.trace import explained
+from sentis.plan.walk import Walk
 from sentis.plan.work import RunParts, Work
 from sentis.randomness import global_stream, new_stream
 
@@ -43,6 +44,7 @@ class Runner:
     def __init__(self, backend: Backend) -> None:
         self.report = RunReport()
         self.backend = backend
+        self.is_on_gpu = backend.reading_layout(HOST, ()) != HOST
         self.plans = Plans(backend)
         self._streams: dict[int | None, np.random.Generator] = {}
 
@@ -55,41 +57,32 @@ class Runner:
         self, graph: Graph, inputs: Sequence[Data], into: Sequence[Data | None]
     ) -> Generator[Stretch, None, list[Data]]:
         """The same run, for the caller to make. No other run may come between, as plans share their memory."""
-        stage, items = self.plans.start(graph), list(inputs)
+        walk = Walk(self.plans, graph, inputs, into)
         with self._new_run():
-            while True:
-                plan = self.plans.find(stage, items, is_model=True)
-                assert plan
-                outputs = self._storage(plan, into if plan.trace.next is None else ())
+            for plan in walk:
                 work = plan.work[:-1] if plan.trace.deferred else plan.work
-                with plan.executable.in_parts(self._operands(plan, items), outputs) as runs:
+                with plan.executable.in_parts(self._operands(plan, walk.items), walk.outputs) as runs:
                     yield Stretch(list(zip(work, runs, strict=True)), plan.trace.share)
-                items = self._results(plan, items, outputs, is_model=True)
-                if plan.trace.next is None:
-                    return items
+                walk.take_results(plan)
                 if plan.trace.deferred:
-                    yield Stretch([(plan.work[-1], self._deferred_in_place(plan.trace, items))], 0)
-                stage = plan.trace.next
+                    yield Stretch([(plan.work[-1], self._deferred_as_kernel(walk, *plan.trace.deferred))], 0)
+        return walk.items
 
     def foresee(self, graph: Graph, inputs: Sequence[Data]) -> tuple[list[Plan], list[Data] | None]:
         """The plans of a later run, and storage for its outputs.
 
         It computes nothing, so where shapes depend on data it stops early and gives no storage.
         """
-        stage, items, plans = self.plans.start(graph), list(inputs), []
-        while (plan := self.plans.find(stage, items, is_model=True, may_read=False)) is not None:
+        walk, plans = Walk(self.plans, graph, inputs, into=(), may_read=False), []
+        for plan in walk:
             plans.append(plan)
-            items = self._results(plan, items, self._storage(plan, ()), is_model=True)
-            if plan.trace.next is None:
-                return plans, items
+            walk.take_results(plan)
             if plan.trace.deferred:
                 node, deferred = plan.trace.deferred
                 if deferred.like is None:
                     break
-                likes = tuple(Data.empty(value.shape, value.dtype, HOST) for value in deferred.like)
-                items[len(items) - len(deferred.operands) :] = results_of(node, likes)
-            stage = plan.trace.next
-        return plans, None
+                walk.take_deferred_results(node, deferred, [Data.empty(x.shape, x.dtype, HOST) for x in deferred.like])
+        return plans, walk.items if walk.is_at_end else None
 
     @contextmanager
     def rehearsing(self) -> Iterator[None]:
@@ -121,34 +114,14 @@ class Runner:
             raise ModelError(f"The model needs more memory than there is. Use a smaller input. {error}") from error
 
     def _run(self, graph: Graph, items: Sequence[Item], into: Sequence[Data | None] | None) -> list[Item]:
-        stage, is_model = self.plans.start(graph), into is not None
-        while True:
-            plan = self.plans.find(stage, items, is_model)
-            assert plan
-            outputs = self._storage(plan, into if into and plan.trace.next is None else ())
-            plan.executable.run(self._operands(plan, items), outputs)
+        walk = Walk(self.plans, graph, items, into)
+        for plan in walk:
+            plan.executable.run(self._operands(plan, walk.items), walk.outputs)
             self.report.dispatches += plan.executable.dispatches
-            items = self._results(plan, items, outputs, is_model)
-            if plan.trace.next is None:
-                return items
-            stage, items = plan.trace.next, self._after_deferred(plan.trace, items)
-
-    def _deferred_in_place(self, traced: Trace, items: list[Item]) -> RunParts:
-        def run(parts: range) -> int:
-            items[:] = self._after_deferred(traced, items)
-            return 0  # What it runs counts itself.
-
-        return run
-
-    def _storage(self, plan: Plan, into: Sequence[Data | None]) -> list[Data]:
-        storage = []
-        for place, (value, layout) in enumerate(zip(plan.outputs, plan.executable.output_layouts, strict=True)):
-            given = into[place] if into else None
-            if given and (given.shape, given.layout) == (value.shape, layout):
-                storage.append(Data(value.shape, value.dtype, layout, given.memory))
-            else:
-                storage.append(Data.empty(value.shape, value.dtype, layout))
-        return storage
+            walk.take_results(plan)
+            if plan.trace.deferred:
+                self._run_deferred(walk, *plan.trace.deferred)
+        return walk.items
 
     def _operands(self, plan: Plan, items: Sequence[Item]) -> list[Data]:
         given = dict(zip(plan.inputs, tensors_in(items), strict=True))
@@ -163,24 +136,21 @@ class Runner:
         stream = self._streams.get(seed) or global_stream()
         return Data.on_host(stream.integers(-(2**31), 2**31, value.shape, np.int32), INT32)
 
-    def _results(self, plan: Plan, items: Sequence[Item], outputs: Sequence[Data], is_model: bool) -> list[Item]:
-        if is_model and plan.trace.next is None:
-            return list(outputs)
-        tensors = dict(zip([*plan.inputs, *plan.outputs], [*tensors_in(items), *outputs], strict=True))
-        return [mapped(entry, lambda value: value if value.known else tensors[value]) for entry in plan.trace.results]
-
-    def _after_deferred(self, traced: Trace, items: list[Item]) -> list[Item]:
-        if traced.deferred is None:
-            return items
-        node, deferred = traced.deferred
-        first_operand = len(items) - len(deferred.operands)
-        is_gpu = self.backend.reading_layout(HOST, ()) != HOST
-        if deferred.on_host and is_gpu and node.operator not in self.report.hostOps:
+    def _run_deferred(self, walk: Walk, node: Node, deferred: Deferred) -> None:
+        if deferred.on_host and self.is_on_gpu and node.operator not in self.report.hostOps:
             self.report.hostOps.append(node.operator)
+        operands = walk.operands_of(deferred)
         try:
-            results = deferred.run(self, *items[first_operand:])
+            results = deferred.run(self, *operands)
         except ModelError:
             raise
         except (ValueError, IndexError, OverflowError) as error:
-            raise explained(node, error, items[first_operand:]) from error
-        return [*items[:first_operand], *results_of(node, tuple(results))]
+            raise explained(node, error, operands) from error
+        walk.take_deferred_results(node, deferred, results)
+
+    def _deferred_as_kernel(self, walk: Walk, node: Node, deferred: Deferred) -> RunParts:
+        def run(parts: range) -> int:
+            self._run_deferred(walk, node, deferred)
+            return 0  # What it runs counts itself.
+
+        return run
