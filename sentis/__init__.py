@@ -1,77 +1,56 @@
 """Runs ONNX models on OpenGL compute shaders, on fragment shaders or on NumPy, behind the API of Unity's Sentis."""
 
-from sentis.custom import CustomOperator
-from sentis.enums import BackendType, DataType, DeviceType
-from sentis.functional import Functional, FunctionalExtensions, FunctionalGraph, FunctionalTensor
-from sentis.model.loader import ModelAsset, ModelLoader
-from sentis.model.metadata import AssetImportContext, IONNXMetadataImportCallbackReceiver, ONNXModelMetadata
-from sentis.model.model import Model
-from sentis.model.parts import Constant, Layer
-from sentis.model.quantizer import ModelQuantizer, QuantizationType
-from sentis.model.writer import ModelWriter
-from sentis.randomness import Random
-from sentis.shapes import DynamicTensorShape, TensorShape
-from sentis.tensor import Tensor, TensorByte, TensorFloat, TensorInt, TensorShort
-from sentis.tensor.extensions import TensorExtensions
-from sentis.tensor.interface import ITensorData
-from sentis.tensor.linear import ComputeTensorData, CPUTensorData
-from sentis.tensor.native import NativeTensorArray, NativeTensorArrayFromManagedArray
-from sentis.tensor.texture import TextureTensorData
-from sentis.textures.converter import TextureConverter
-from sentis.textures.fit import TextureFit
-from sentis.textures.transform import Channel, ChannelSwizzle, CoordOrigin, TensorLayout, TextureTransform
-from sentis.worker.static_forms import CommandBufferWorkerExtensions, WorkerFactory
-from sentis.worker.worker import Worker
+from typing import TYPE_CHECKING
+
+# `X as X` tells type checkers and editors that a name is exported.
+from sentis.custom import CustomOperator as CustomOperator
+from sentis.enums import BackendType as BackendType
+from sentis.enums import DataType as DataType
+from sentis.enums import DeviceType as DeviceType
+from sentis.functional import Functional as Functional
+from sentis.functional import FunctionalExtensions as FunctionalExtensions
+from sentis.functional import FunctionalGraph as FunctionalGraph
+from sentis.functional import FunctionalTensor as FunctionalTensor
+from sentis.model.loader import ModelAsset as ModelAsset
+from sentis.model.loader import ModelLoader as ModelLoader
+from sentis.model.metadata import AssetImportContext as AssetImportContext
+from sentis.model.metadata import IONNXMetadataImportCallbackReceiver as IONNXMetadataImportCallbackReceiver
+from sentis.model.metadata import ONNXModelMetadata as ONNXModelMetadata
+from sentis.model.model import Model as Model
+from sentis.model.parts import Constant as Constant
+from sentis.model.parts import Layer as Layer
+from sentis.model.quantizer import ModelQuantizer as ModelQuantizer
+from sentis.model.quantizer import QuantizationType as QuantizationType
+from sentis.model.writer import ModelWriter as ModelWriter
+from sentis.randomness import Random as Random
+from sentis.shapes import DynamicTensorShape as DynamicTensorShape
+from sentis.shapes import TensorShape as TensorShape
+from sentis.tensor import Tensor as Tensor
+from sentis.tensor import TensorByte as TensorByte
+from sentis.tensor import TensorFloat as TensorFloat
+from sentis.tensor import TensorInt as TensorInt
+from sentis.tensor import TensorShort as TensorShort
+from sentis.tensor.extensions import TensorExtensions as TensorExtensions
+from sentis.tensor.interface import ITensorData as ITensorData
+from sentis.tensor.linear import ComputeTensorData as ComputeTensorData
+from sentis.tensor.linear import CPUTensorData as CPUTensorData
+from sentis.tensor.native import NativeTensorArray as NativeTensorArray
+from sentis.tensor.native import NativeTensorArrayFromManagedArray as NativeTensorArrayFromManagedArray
+from sentis.tensor.texture import TextureTensorData as TextureTensorData
+from sentis.textures.converter import TextureConverter as TextureConverter
+from sentis.textures.fit import TextureFit as TextureFit
+from sentis.textures.transform import Channel as Channel
+from sentis.textures.transform import ChannelSwizzle as ChannelSwizzle
+from sentis.textures.transform import CoordOrigin as CoordOrigin
+from sentis.textures.transform import TensorLayout as TensorLayout
+from sentis.textures.transform import TextureTransform as TextureTransform
+from sentis.worker.static_forms import CommandBufferWorkerExtensions as CommandBufferWorkerExtensions
+from sentis.worker.static_forms import WorkerFactory as WorkerFactory
+from sentis.worker.worker import Worker as Worker
 
 # Sentis 1.x names.
 BurstTensorData = CPUTensorData
 IWorker = Worker
 
-__all__ = [
-    "AssetImportContext",
-    "BackendType",
-    "BurstTensorData",
-    "CPUTensorData",
-    "Channel",
-    "ChannelSwizzle",
-    "CommandBufferWorkerExtensions",
-    "ComputeTensorData",
-    "Constant",
-    "CoordOrigin",
-    "CustomOperator",
-    "DataType",
-    "DeviceType",
-    "DynamicTensorShape",
-    "Functional",
-    "FunctionalExtensions",
-    "FunctionalGraph",
-    "FunctionalTensor",
-    "IONNXMetadataImportCallbackReceiver",
-    "ITensorData",
-    "IWorker",
-    "Layer",
-    "Model",
-    "ModelAsset",
-    "ModelLoader",
-    "ModelQuantizer",
-    "ModelWriter",
-    "NativeTensorArray",
-    "NativeTensorArrayFromManagedArray",
-    "ONNXModelMetadata",
-    "QuantizationType",
-    "Random",
-    "Tensor",
-    "TensorByte",
-    "TensorExtensions",
-    "TensorFloat",
-    "TensorInt",
-    "TensorLayout",
-    "TensorShape",
-    "TensorShort",
-    "TextureConverter",
-    "TextureFit",
-    "TextureTensorData",
-    "TextureTransform",
-    "Worker",
-    "WorkerFactory",
-]
+if not TYPE_CHECKING:  # They cannot follow a computed list, and would take it for an empty one.
+    __all__ = [name for name, value in globals().items() if isinstance(value, type)]
