@@ -7,7 +7,7 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
@@ -105,6 +105,9 @@ class HostMemory(Memory):
 class GPUMemory(Memory):
     """Writes are counted on the buffer or surface, where a user's shaders and draws are seen too."""
 
+    total_reads: ClassVar[int] = 0
+    """Of all GPU memory, by the host. It only grows: a run takes the difference, so that no path can be missed."""
+
     @property
     @abstractmethod
     def _resource(self) -> Buffer | Surface: ...
@@ -117,6 +120,7 @@ class GPUMemory(Memory):
         self._resource.note_write()
 
     def read(self, layout: Layout, shape: Shape, word: DType) -> Array:
+        GPUMemory.total_reads += 1
         if readback := self._current_readback():
             return readback.read(shape, word)
         return np.require(layout.from_words(self._fetch(self._extent(layout, shape), word), shape), requirements="C")

@@ -29,6 +29,8 @@ class RunReport:
     """The number of compute dispatches and draws."""
     hostOps: list[str] = field(default_factory=list)
     """The ONNX operators whose data a GPU worker had to compute on the CPU."""
+    hostTransfers: int = 0
+    """How often a GPU worker read numbers back to the host. Uploading an input is not counted."""
 
 
 @dataclass(frozen=True)

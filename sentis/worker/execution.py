@@ -9,7 +9,7 @@ from engine.frame import run_state
 from sentis.backends.copying import copy_of
 from sentis.callers import caller_name
 from sentis.errors import TensorStateError
-from sentis.memory.data import Data
+from sentis.memory.data import Data, GPUMemory
 from sentis.memory.layout import HOST
 from sentis.ops.graph import Graph
 from sentis.plan.backend import Backend
@@ -31,8 +31,10 @@ class Execution:
 
     def run(self, inputs: Sequence[Data], outputs: Sequence[Cell]) -> RunReport:
         self._user_of_scratch = None
+        reads_before = GPUMemory.total_reads
         with self._stopwatch():
             hold(outputs, self.runner.run_model(self._graph, inputs, list(map(storage_of, outputs))))
+        self._report_transfers(reads_before)
         return self.runner.report
 
     def pacer(self, budget: float | None) -> Pacer:
@@ -48,9 +50,12 @@ class Execution:
         self._user_of_scratch = pacer
         pauses = pacer.pauses(stretches())
         while True:
+            reads_before = GPUMemory.total_reads  # What the caller reads between two steps is no part of the run.
             with self._stopwatch():
-                if next(pauses, False) is not None:
-                    break
+                is_done = next(pauses, False) is not None
+            self._report_transfers(reads_before)
+            if is_done:
+                break
             yield
             if self._user_of_scratch is not pacer:
                 raise TensorStateError(OVERTAKEN)
@@ -78,6 +83,10 @@ class Execution:
 
     def finish(self) -> None:
         self.runner.backend.finish()
+
+    def _report_transfers(self, reads_before: int) -> None:
+        if self.runner.is_on_gpu:
+            self.runner.report.hostTransfers += GPUMemory.total_reads - reads_before
 
     def _stopwatch(self) -> AbstractContextManager[None]:
         totals = run_state.current().inference_seconds

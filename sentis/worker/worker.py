@@ -61,7 +61,11 @@ class Worker(Disposable):
 
     @property
     def lastRun(self) -> RunReport:
-        """`dispatches` counts the last run's GPU dispatches and draws; `hostOps` lists what it computed on the CPU."""
+        """`dispatches` counts the last run's GPU dispatches and draws; `hostOps` lists what it computed on the CPU.
+
+        `hostTransfers` counts the times that a GPU worker read numbers back from the GPU in that run: for a shape or a
+        branch that depends on data, a loop's condition, a host operator, or a change of layout by way of the host.
+        """
         return self._last_run
 
     @property

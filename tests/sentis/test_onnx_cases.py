@@ -55,6 +55,8 @@ def run_case(case, backend):
         for inputs, outputs in case.data_sets:
             results = schedule(worker, {entry.name: as_array(x) for entry, x in zip(graph.input, inputs, strict=True)})
             assert set(worker.lastRun.hostOps) <= HOST_OPERATORS
+            has_numbers_to_compute = any(as_array(answer).size for answer in outputs)
+            assert worker.lastRun.dispatches > 0 or backend is BackendType.CPU or not has_numbers_to_compute
             for result, entry, answer in zip(results, graph.output, map(as_array, outputs), strict=True):
                 assert result.shape == answer.shape
                 if answer.dtype.kind != "f":
