@@ -132,7 +132,7 @@ def test_a_closed_pipe_is_quiet(tmp_path):
     reading, writing = os.pipe()
     os.close(reading)
     command = [sys.executable, "-m", "sentis", "inspect", tmp_path / "m.onnx"]
-    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, cwd=Path(__file__).parents[2])
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, cwd=Path(__file__).parents[3])
     os.close(writing)
     assert (done.returncode, done.stderr) == (141, b"")
 

@@ -11,7 +11,7 @@ from benchmarks.targets import MOST_CALLS_PER_DISPATCH, MOST_MEMORY
 from sentis.ir.dtypes import FLOAT
 from sentis.ir.value import placeholder
 
-MODELS = Path(__file__).resolve().parents[2] / "scenes" / "models"
+MODELS = Path(__file__).resolve().parents[3] / "scenes" / "models"
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,7 @@ from oracle import parse_model
 
 from sentis import BackendType
 
-STOCK = sorted((Path(__file__).parents[2] / "scenes" / "models").glob("*.onnx"))
+STOCK = sorted((Path(__file__).parents[3] / "scenes" / "models").glob("*.onnx"))
 BUILT = {
     "picture": parse_model("""
         g (float[1, 2, 6, 6] x) => (float y)
