@@ -13,8 +13,8 @@ from engine import (
     RenderTextureFormat,
     Texture2D,
     Vector2,
-    run_state,
 )
+from engine.frame import run_state
 from engine.graphics import programs
 from engine.graphics.buffers import Buffer
 from engine.graphics.screen import set_screen
