@@ -139,8 +139,8 @@ def test_new_lengths_compile_nothing_and_memory_stays_bounded(gpu_backend):
         ]
 
     with make_worker(model, gpu_backend) as worker:
-        programs, objects = run_lengths(range(96, 128))
-        later_programs, later_objects = run_lengths(range(128, 228))
+        programs, objects = run_lengths(range(104, 136))  # From 128 on, GPUPixel computes the output in tiles.
+        later_programs, later_objects = run_lengths(range(136, 236))
     assert later_programs == programs
     assert later_objects < objects + 100
 
