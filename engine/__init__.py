@@ -12,8 +12,8 @@ __all__ = sorted(_MODULE_OF)
 def __getattr__(name: str) -> object:
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'engine' has no attribute {name!r}")
-    if _MODULE_OF[name].startswith(("engine.objects.", "engine.loading.")):
-        import_module("engine.app.player")  # It brings in every subsystem, and those register their components.
+    if name == "GameObject":
+        import_module("engine.rendering")  # It registers the component that CreatePrimitive adds.
     return getattr(import_module(_MODULE_OF[name]), name)
 
 

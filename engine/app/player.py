@@ -13,7 +13,7 @@ from engine.frame.run_state import FrameLoop
 from engine.frame.subsystem import Phase, Subsystem
 from engine.frame.waiting import Waiting
 from engine.graphics.device import device_if_open
-from engine.graphics.screen import set_screen
+from engine.graphics.screen import Output, set_screen
 from engine.gui.frame import Interface
 from engine.input.devices import Devices
 from engine.loading.scene_file import SceneFile
@@ -22,7 +22,7 @@ from engine.media.sources import Media
 from engine.objects.world import World
 from engine.rendering.renderer import Renderer
 
-SUBSYSTEMS: tuple[type[Subsystem], ...] = (World, Waiting, Clock, Devices, Scenes, Media, Renderer, Interface)
+SUBSYSTEMS: tuple[type[Subsystem], ...] = (World, Waiting, Clock, Devices, Scenes, Media, Output, Renderer, Interface)
 """They begin, take their turn within a phase, and end in this order. Scripts end first, as they use all the rest."""
 
 

@@ -18,6 +18,14 @@ class DisposedError(UserError, RuntimeError):
     """Something was used after its Dispose."""
 
 
+def offered_names(thing: object) -> list[str]:
+    """Its attributes, less the private ones and those that our own classes keep for internal use."""
+    kind = thing if isinstance(thing, type) else type(thing)
+    ours = (base for base in kind.__mro__ if base.__module__.startswith(("engine.", "sentis.")))
+    internal = {name for base in ours for name in vars(base) if "_" in name}
+    return [name for name in dir(thing) if not (name.startswith("_") or name in internal)]
+
+
 def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
     """A sentence that offers the nearest choice. When none is near it says `otherwise`, or lists them."""
     by_lower_case = {choice.lower(): choice for choice in choices}

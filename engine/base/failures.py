@@ -9,7 +9,7 @@ from pathlib import Path
 from traceback import FrameSummary
 from types import FrameType, TracebackType
 
-from engine.base.errors import UserError
+from engine.base.errors import UserError, offered_names
 from engine.base.stock import is_stock_model_code
 
 SCRIPT_PACKAGES = "_scene_scripts_"
@@ -67,7 +67,7 @@ def _near_name(error: Exception) -> str:
     """Python adds such a hint only when it prints the traceback itself."""
     if not (isinstance(error, AttributeError) and error.name):
         return ""
-    names = {name.lower(): name for name in dir(error.obj) if not name.startswith("_") and name != error.name}
+    names = {name.lower(): name for name in offered_names(error.obj) if name != error.name}
     near = get_close_matches(error.name.replace("_", "").lower(), names, n=1, cutoff=0.8)
     return f". Did you mean {names[near[0]]!r}?" if near else ""
 

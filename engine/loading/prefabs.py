@@ -5,10 +5,10 @@ from pathlib import Path
 from engine.loading.paths import locate
 from engine.loading.plans import Scope
 from engine.objects.game_object import GameObject
-from engine.objects.unity_object import Template
+from engine.objects.unity_object import PrefabTemplate
 
 
-class Prefab(Template):
+class Prefab(PrefabTemplate):
     """A YAML file of one object, for Instantiate. It is read once, with its assets, and is no part of the scene."""
 
     def __init__(self, template: GameObject) -> None:

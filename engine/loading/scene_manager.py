@@ -9,6 +9,7 @@ from engine.base.errors import UserError, suggest
 from engine.base.idioms import NamedEnum
 from engine.base.stock import stock_scenes
 from engine.frame import run_state
+from engine.frame.run_state import FrameLoop
 from engine.frame.subsystem import Phase, PhaseSteps, Subsystem
 from engine.loading.paths import locate
 from engine.loading.scene_file import SceneFile
@@ -102,8 +103,13 @@ class Scenes(Subsystem):
 
 def build_apart(scene: SceneFile) -> World:
     """In a world of its own, where no callback runs. A scene that is playing goes on untouched."""
-    with World.set_aside() as world, Scenes.set_aside() as scenes:
-        scenes.build_first(scene)
+    frames = run_state.current().frame_loop or FrameLoop()
+    exit_code = frames.exit_code
+    try:
+        with World.set_aside() as world, Scenes.set_aside() as scenes:
+            scenes.build_first(scene)
+    finally:
+        frames.exit_code = exit_code  # A script may ask to quit as it is made.
     return world
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sized
 from typing import TYPE_CHECKING, TypeVar, overload
 
-from engine.objects.destruction import destroy_component
 from engine.objects.invocations import Invocation
 from engine.objects.unity_object import Object
 
@@ -44,8 +43,8 @@ class Component(Object):
         names = {name for base in ours for name in vars(base) if name == "__bool__" or not name.startswith("_")}
         for name in names.difference(RESERVED_NAMES):
             bases = [base for base in cls.__mro__ if name in vars(base)]
-            if bases[0] in ours and (theirs := [base for base in bases if base not in ours]):
-                setattr(cls, name, vars(theirs[0])[name])
+            if bases[0] in ours and bases[1:]:
+                setattr(cls, name, vars(bases[1])[name])
 
     def __bool__(self) -> bool:
         return not self._lifecycle.destroyed and (not isinstance(self, Sized) or len(self) > 0)
@@ -109,15 +108,6 @@ class Component(Object):
 
     def CompareTag(self, tag: str) -> bool:
         return self.gameObject.CompareTag(tag)
-
-    def owner_if_alive(self) -> "GameObject | None":
-        return None if self._lifecycle.destroyed else self._lifecycle.owner
-
-    def lifecycles_within(self) -> list["Lifecycle"]:
-        return [self._lifecycle]
-
-    def destroy_at_once(self) -> None:
-        destroy_component(self._lifecycle)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__} on {self._lifecycle.owner.plain_name!r}"

@@ -196,6 +196,9 @@ class GameObject(Object):
     def lifecycles_within(self) -> list[Lifecycle]:
         return [lifecycle_of(each) for member in self.family_members() for each in member.component_list]
 
+    def check_destroyable(self) -> None:
+        """Every object is."""
+
     def destroy_at_once(self) -> None:
         destroy_objects([self])
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from engine.base.errors import suggest
+from engine.base.errors import offered_names, suggest
 from engine.frame import run_state
 from engine.frame.awaitable import ROUNDING, as_seconds
 from engine.frame.run_state import Call
@@ -23,7 +23,7 @@ class Invocation:
             raise RuntimeError("Invoke needs a running scene. Call it in Awake or later.")
         function = getattr(owner.component, method, None) if isinstance(method, str) else method
         if not callable(function):
-            names = [name for name in dir(owner.component) if not name.startswith("_")]
+            names = offered_names(owner.component)
             advice = suggest(str(method), names, "Give a method or its name, as in Invoke(self.Explode, 2).")
             raise TypeError(f"{type(owner.component).__name__} has no method {method!r} to invoke. {advice}")
         if period is not None and not as_seconds(period) > 0:

@@ -8,7 +8,7 @@ from engine.frame import run_state
 from engine.objects.callbacks import SET_UP_CALLBACKS, has_fixed_update
 from engine.objects.component import Component
 from engine.objects.coroutines import Coroutine, Routine, check_routine, close
-from engine.objects.destruction import DestroyedError
+from engine.objects.destruction import DestroyedError, destroy_component
 from engine.objects.hierarchy import serials
 from engine.objects.roster import Rank
 
@@ -39,6 +39,19 @@ class Lifecycle:
         if self.destroyed:
             raise DestroyedError(self.component)
         return self.owner
+
+    def owner_if_alive(self) -> "GameObject | None":
+        return None if self.destroyed else self.owner
+
+    def lifecycles_within(self) -> list["Lifecycle"]:
+        return [self]
+
+    def check_destroyable(self) -> None:
+        if self.component is self.owner.own_transform:
+            raise TypeError("A Transform cannot be destroyed by itself. Destroy its `gameObject`.")
+
+    def destroy_at_once(self) -> None:
+        destroy_component(self)
 
     def refresh(self) -> None:
         """Makes the calls that are due after a change to `enabled`, to an object's activity or to the world's."""

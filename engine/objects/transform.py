@@ -256,9 +256,6 @@ class Transform(Component):
     def __iter__(self) -> Iterator["Transform"]:
         return iter(self.child_list.copy())
 
-    def check_destroyable(self) -> None:
-        raise TypeError("A Transform cannot be destroyed by itself. Destroy its `gameObject`.")
-
     def copy_place_of(self, other: "Transform") -> None:
         """Bit for bit, where setting the rotation would normalise it again."""
         self._position, self._rotation, self._scale = other.localPosition, other.localRotation, other.localScale

@@ -1,10 +1,11 @@
 """Unity's Object, and the functions that make, find and destroy one. Scripts call them with or without `self.`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar, overload
+from typing import TYPE_CHECKING, Protocol, TypeVar, cast, overload
 
 from engine.base.idioms import Disposable, Loadable
 from engine.frame.awaitable import as_seconds
+from engine.objects.attachment import ATTRIBUTE
 from engine.objects.destruction import DestroyedError
 from engine.objects.world import World
 
@@ -19,7 +20,20 @@ if TYPE_CHECKING:
 T = TypeVar("T", bound="Object")
 
 
-class Template:
+class Life(Protocol):
+    """What the functions below need of a GameObject or a component."""
+
+    def owner_if_alive(self) -> "GameObject | None": ...
+
+    def lifecycles_within(self) -> Sequence["Lifecycle"]:
+        """Those of the components that destroying it would end."""
+
+    def check_destroyable(self) -> None: ...
+
+    def destroy_at_once(self) -> None: ...
+
+
+class PrefabTemplate:
     """An object that is kept only to be copied."""
 
     template_object: "GameObject"
@@ -27,7 +41,7 @@ class Template:
 
 @overload
 def Instantiate(
-    original: Template,
+    original: PrefabTemplate,
     position: "Triple | Transform | None" = None,
     rotation: "Quaternion | bool | None" = None,
     parent: "Transform | None" = None,
@@ -44,7 +58,7 @@ def Instantiate(
     instantiateInWorldSpace: bool = False,
 ) -> T: ...
 def Instantiate(
-    original: "Template | Object",
+    original: "PrefabTemplate | Object",
     position: "Triple | Transform | None" = None,
     rotation: "Quaternion | bool | None" = None,
     parent: "Transform | None" = None,
@@ -56,7 +70,7 @@ def Instantiate(
     `position` and `rotation` are in the world. `Instantiate(original, parent, instantiateInWorldSpace)` also works.
     Awake and OnEnable have run when it returns.
     """
-    source = original.template_object if isinstance(original, Template) else original
+    source = original.template_object if isinstance(original, PrefabTemplate) else original
     owner = _owner_of(source, "Instantiate takes a Prefab, a GameObject or a component")
     return owner.make_copy(source, position, rotation, parent, instantiateInWorldSpace)
 
@@ -70,7 +84,7 @@ def Destroy(obj: object, t: float = 0.0) -> None:
     if _needs_destroying(obj):
         World.current().put_off(lambda: DestroyImmediate(obj), delay)
         if delay <= 0 and isinstance(obj, Object):
-            for lifecycle in obj.lifecycles_within():
+            for lifecycle in _life_of(obj).lifecycles_within():
                 lifecycle.withdraw_if_unstarted()
 
 
@@ -78,7 +92,7 @@ def DestroyImmediate(obj: object) -> None:
     """As Destroy, but OnDisable and OnDestroy have run when it returns."""
     if _needs_destroying(obj):
         if isinstance(obj, Object):
-            obj.destroy_at_once()
+            _life_of(obj).destroy_at_once()
         elif isinstance(obj, Disposable):
             obj.Dispose()
 
@@ -119,36 +133,26 @@ class Object:
     FindFirstObjectByType = FindObjectOfType
     FindAnyObjectByType = FindObjectOfType
 
-    # What the functions above need of each kind. Scripts inherit these, hence the unusual names.
 
-    def owner_if_alive(self) -> "GameObject | None":
-        raise NotImplementedError
-
-    def lifecycles_within(self) -> Sequence["Lifecycle"]:
-        """Those of the components that destroying it would end."""
-        raise NotImplementedError
-
-    def check_destroyable(self) -> None:
-        """Raises for a kind that cannot be destroyed by itself."""
-
-    def destroy_at_once(self) -> None:
-        raise NotImplementedError
+def _life_of(thing: Object) -> Life:
+    """A component's is its Lifecycle, so that a script inherits none of these names."""
+    return cast(Life, getattr(thing, ATTRIBUTE, thing))
 
 
 def _owner_of(thing: object, expected: str) -> "GameObject":
     if not isinstance(thing, Object):
         advice = " Load the file with Prefab.Load, or through a Prefab field." if isinstance(thing, str) else ""
         raise TypeError(f"{expected}, not {thing!r}.{advice}")
-    if (owner := thing.owner_if_alive()) is None:
+    if (owner := _life_of(thing).owner_if_alive()) is None:
         raise DestroyedError(thing)
     return owner
 
 
 def _needs_destroying(thing: object) -> bool:
     if isinstance(thing, Object):
-        thing.check_destroyable()
-        return thing.owner_if_alive() is not None
-    if isinstance(thing, Template):
+        _life_of(thing).check_destroyable()
+        return _life_of(thing).owner_if_alive() is not None
+    if isinstance(thing, PrefabTemplate):
         raise TypeError("A Prefab cannot be destroyed. Destroy the object that Instantiate returned.")
     if isinstance(thing, type) or not isinstance(thing, Disposable | Loadable | None):
         raise TypeError(f"Destroy takes a GameObject, a component or an asset, not {thing!r}.")

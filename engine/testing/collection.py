@@ -39,7 +39,7 @@ class SceneTestItem(pytest.Function):
             play(test, load(self.path, fps=test.fps, seed=test.seed, webcam=test.webcam))
 
         super().__init__(callobj=run, **arguments)
-        self._line, self._scene_backend = test.name.line, backend
+        self._line, self.scene_backend = test.name.line, backend
         if backend:
             self.add_marker("all_backends")
 

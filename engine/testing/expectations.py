@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.base.errors import UserError, suggest
+from engine.base.errors import UserError, offered_names, suggest
 from engine.input.keys import KeyCode
 from engine.loading.document import Node
 from engine.loading.paths import read_path
@@ -121,7 +121,7 @@ def _read_field(scene: Scene, owner: str, name: str) -> object:
     else:
         holder, name = scene.Find(owner), "activeSelf" if name == "active" else name
     if not hasattr(holder, name):
-        known = [each for each in dir(holder) if each[0].islower()]
+        known = [each for each in offered_names(holder) if each[0].islower()]
         advice = f"For a component's, write {owner}/Component.{name}." if holder is scene.find_object(owner) else ""
         raise SceneFailure(f"{owner} has no field {name!r}. {suggest(name, known, advice)}")
     return getattr(holder, name)

@@ -62,7 +62,7 @@ def _sentis_stage(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempP
     from engine.testing.isolation import isolated_test
     from engine.testing.stage import Stage
 
-    backend = getattr(request, "param", getattr(request.node, "_scene_backend", None))
+    backend = getattr(request, "param", getattr(request.node, "scene_backend", None))
     if backend is None and request.node.get_closest_marker("all_backends"):
         advice = "Make load_scene an argument of a pytest test or of its fixtures, and put the marker on that test."
         pytest.fail(f"all_backends cannot run this test on each backend. {advice}", pytrace=False)

@@ -35,7 +35,7 @@ class GraphBuilder:
         return self.node("Conv", name, source, weight, bias, **geometry)
 
     def activate(self, source: str) -> str:
-        return self.node("LeakyRelu", f"{source}active_flag", source, alpha=LEAK)
+        return self.node("LeakyRelu", f"{source}_active", source, alpha=LEAK)
 
     def blocks_covering(self, name: str, size: str, block: int) -> str:
         """Return ceil(size / block). The extra half keeps float rounding away from whole numbers."""

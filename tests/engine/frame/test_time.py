@@ -42,3 +42,12 @@ def test_in_a_window_a_long_frame_is_capped_but_real_time_is_not(play):
     player.step(elapsed=600)
     assert (len(steps.seen), Time.unscaledDeltaTime) == (16, 600)
     assert 0 < Time.realtimeSinceStartup < 600
+
+
+@pytest.mark.parametrize("name", ["timeScale", "fixedDeltaTime", "realtimeSinceStartup"])
+def test_a_test_can_patch_it(name):
+    before = getattr(Time, name)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Time, name, 0.125)
+        assert getattr(Time, name) == 0.125
+    assert getattr(Time, name) == before

@@ -1,6 +1,8 @@
 from engine import Time
 from engine.app import player
+from engine.app.checking import check_scene
 from engine.frame.subsystem import Phase, Subsystem
+from engine.loading.scene_file import SceneFile
 
 
 class Diary(Subsystem):
@@ -33,3 +35,19 @@ def test_each_run_has_its_own(play):
     assert Diary.current() is first
     play("objects: []")
     assert Diary.current() is not first
+
+
+def test_a_scene_that_is_only_checked_cannot_quit_the_one_that_plays(play, probe):
+    running = play("objects: []")
+    check_scene(SceneFile(probe("def __init__(self): Application.Quit(3)")))
+    assert not running.finished
+
+
+def test_internal_names_are_not_suggested_and_a_script_may_have_the_same(probe, run):
+    script = """
+        def destroy_at_once(self): Debug.Log("mine")
+        def OnDestroy(self): Debug.Log("destroyed")
+        def Start(self): place = self.transform; DestroyImmediate(self); place.worldMatrix
+    """
+    code, output, errors = run(probe(script))
+    assert (code, output) == (1, "destroyed\n") and "worldMatrix" in errors and "world_matrix" not in errors
