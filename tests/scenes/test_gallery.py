@@ -122,6 +122,7 @@ def test_it_stands_any_keys_and_mouse(name):
 
 
 @pytest.mark.exhaustive
+@pytest.mark.skipif(sys.platform != "linux", reason="it imitates such a machine through Mesa's variables")
 def test_opengl_3_3(name, tmp_path, pytestconfig):
     old_driver = os.environ | {"MESA_GL_VERSION_OVERRIDE": "3.3", "MESA_GLSL_VERSION_OVERRIDE": "330"}
     options = ["--headless", "--frames", "5", "--size", "{}x{}".format(*SMALL), "--screenshot", tmp_path / "frame.png"]

@@ -25,6 +25,7 @@ def probe(tmp_path):
 def run_pytest(pytester, monkeypatch):
     """In a process of its own, as pytester would otherwise unload the modules that hold the OpenGL context."""
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.setenv("PYTHONIOENCODING", "utf-8")  # pytester reads that, whatever the code page.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("PYTEST_PLUGINS", "engine.testing.plugin")
     return pytester.runpytest_subprocess

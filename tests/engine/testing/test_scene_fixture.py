@@ -92,7 +92,7 @@ def test_paths_start_from_the_test_file(load_scene, probe, tmp_path, monkeypatch
     )
     assert scene.FindComponent("Thing", "Probe").file == Path(__file__).parent / "a"
     assert load_scene("../../../scenes/simulation.yaml").Find("Main Camera")
-    with pytest.raises(AssertionError, match=r"Did you mean '\.\./\.\./scenes/simulation\.yaml'"):
+    with pytest.raises(AssertionError, match=r"Did you mean '\.\./\.\./\.\./scenes/simulation\.yaml'"):
         load_scene("../../../scenes/simulatoin.yaml")
 
 
