@@ -102,7 +102,11 @@ def test_ctrl_break_ends_the_run_in_order(probe, run):
 
 @pytest.mark.skipif(sys.platform == "linux", reason="Xvfb has no vsync")
 def test_a_window_waits_for_the_screens_refresh(probe, launch):
-    body = "def Start(self): from engine.graphics import display; Debug.Log(display._display._sdl.SDL_GL_GetSwapInterval())"
+    body = """
+        def Start(self):
+            from engine.graphics import display
+            Debug.Log(display._display._sdl.SDL_GL_GetSwapInterval())
+    """
     assert launch(probe(body), "--frames", 1).communicate(timeout=120) == ("1\n", "")
 
 
