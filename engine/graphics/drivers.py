@@ -12,7 +12,7 @@ OLDEST_VERSION, COMPUTE_VERSION = (3, 3), (4, 4)
 VERSIONS = ((4, 6), (4, 5), COMPUTE_VERSION, (4, 1), OLDEST_VERSION)
 """Most drivers grant exactly what is asked for, so the newest comes first. macOS stops at 4.1."""
 
-SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "microsoft basic render", "gdi generic")
+SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "microsoft basic render")
 INSTALL_A_DRIVER = """Install an OpenGL driver. Mesa's software one needs no GPU:
   Debian, Ubuntu:  apt-get install libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri
   Fedora:          dnf install mesa-libEGL mesa-libGL mesa-dri-drivers

@@ -32,6 +32,7 @@ def instantiate(
     parent: Transform | None,
     in_world_space: bool,
 ) -> Object:
+    """Copies `root` and returns the twin of `part`, which is `root` or one of its components."""
     if isinstance(position, Transform):
         if parent is not None or not isinstance(rotation, bool | None):
             raise TypeError("Instantiate takes a position before a rotation, not a Transform. Use its `position`.")

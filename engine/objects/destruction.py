@@ -4,7 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from engine.base.errors import UserError
-from engine.objects.attachment import lifecycle_of
+from engine.objects.attachment import lifecycle_of, lifecycles_on
 from engine.objects.hierarchy import detach
 
 if TYPE_CHECKING:
@@ -26,8 +26,7 @@ def destroy_objects(roots: list["GameObject"]) -> None:
     doomed: dict[GameObject, None] = {}
     while True:  # Those callbacks can add children and components.
         doomed |= dict.fromkeys(member for root in roots for member in root.family_members())
-        lifecycles = [lifecycle_of(each) for member in doomed for each in member.component_list]
-        if not say_goodbye(lifecycles):
+        if not say_goodbye(lifecycles_on(doomed)):
             break
     for member in reversed(doomed):
         if member:

@@ -9,9 +9,7 @@ import numpy as np
 from engine.base.errors import suggest
 from engine.base.spelling import composed
 from engine.graphics.primitives import PrimitiveType
-from engine.maths.quaternion import Quaternion
-from engine.maths.vector import Triple
-from engine.objects.attachment import lifecycle_of, set_lifecycle
+from engine.objects.attachment import lifecycle_of, lifecycles_on, set_lifecycle
 from engine.objects.callbacks import check_class
 from engine.objects.cloning import instantiate
 from engine.objects.component import C, Component
@@ -172,16 +170,7 @@ class GameObject(Object):
         """Those on this object and on its active ancestors, nearest first."""
         return list(_components_on(self._upwards(includeInactive), kind))
 
-    def make_copy(
-        self,
-        part: Object,
-        position: Triple | Transform | None,
-        rotation: Quaternion | bool | None,
-        parent: Transform | None,
-        in_world_space: bool,
-    ) -> Object:
-        """Returns the twin of `part`, which is this object or one of its components."""
-        return instantiate(self, part, position, rotation, parent, in_world_space)
+    make_copy = instantiate  # Object.Instantiate lies below cloning, and reaches it through here.
 
     def bare_twin(self) -> "GameObject":
         """With no parent, children or components."""
@@ -194,7 +183,7 @@ class GameObject(Object):
         return self or None
 
     def lifecycles_within(self) -> list[Lifecycle]:
-        return [lifecycle_of(each) for member in self.family_members() for each in member.component_list]
+        return lifecycles_on(self.family_members())
 
     def check_destroyable(self) -> None:
         """Every object is."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from engine.frame import run_state
 from engine.frame.awaitable import ROUNDING
 from engine.frame.subsystem import Phase, PhaseSteps, Subsystem
-from engine.objects.attachment import lifecycle_of
+from engine.objects.attachment import lifecycle_of, lifecycles_on
 from engine.objects.destruction import destroy_objects, say_goodbye
 from engine.objects.hierarchy import attach, serials
 from engine.objects.roster import Rank, Roster
@@ -137,7 +137,7 @@ class World(Subsystem):
         return self._rosters[callback].members, methods
 
     def all_lifecycles(self) -> list["Lifecycle"]:
-        return [lifecycle_of(component) for owner in self.objects() for component in owner.component_list]
+        return lifecycles_on(self.objects())
 
 
 def _now() -> float:

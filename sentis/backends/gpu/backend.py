@@ -50,7 +50,7 @@ class GPUBackend:
         return Layout("texture", 1 if is_image else default_axis(shape))
 
     def can_hold(self, shape: Shape, axis: int | None) -> bool:
-        return self._target.can_hold(shape, axis)
+        return not self._target.excess(shape, Layout(self._target.medium, axis))
 
     def compile(
         self, inputs: Mapping[Value, Layout], outputs: Sequence[Value], *, as_picture: bool = False

@@ -38,9 +38,6 @@ class Target:
     limits: Limits
     tuning: Tuning
 
-    def can_hold(self, shape: Shape, axis: int | None) -> bool:
-        return not self.excess(shape, Layout(self.medium, axis))
-
     def excess(self, shape: Shape, layout: Layout) -> str:
         """How a tensor passes the device's limits, or nothing if it fits."""
         limits = self.limits
