@@ -121,7 +121,7 @@ class CommandBuffer(Disposable):
 
     def _checked(self, worker: Recordable) -> Recordable:
         self.live_calls()
-        if not isinstance(worker, Recordable):
+        if not issubclass(type(worker), Recordable):  # Unlike isinstance, this remembers its answer.
             raise TypeError(f"A CommandBuffer schedules a Worker, not {worker!r}. Give the worker, then its inputs.")
         return worker
 

@@ -141,6 +141,9 @@ class Texture2D(Texture):
     def Apply(self) -> None:
         """Kept so that Unity scripts port line by line: SetPixelData has already uploaded the pixels."""
 
+    def flip_sideways(self) -> None:
+        self.SetPixelData(self._pixels[:, ::-1])
+
     def _make_surface(self) -> Surface:
         surface = Surface(self.width, self.height, self.pixel_format)
         surface.write(self._pixels[::-1])

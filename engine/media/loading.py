@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from engine.base.errors import UserError, suggest
-from engine.base.pictures import read_picture
 from engine.base.watched import note_file
 from engine.graphics.textures import Texture, Texture2D
 from engine.media.live_texture import checked_amount, checked_switch
@@ -31,7 +30,7 @@ def load_texture(path: Path, **options: Any) -> Texture:
     if timing:
         raise UserError(f"{path} is a still picture, so {timing[0]} would do nothing. Remove it, or name a video.")
     if checked_switch("mirror", options.get("mirror", False)):
-        picture.SetPixelData(read_picture(path)[:, ::-1])
+        picture.flip_sideways()
     return picture
 
 
