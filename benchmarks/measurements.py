@@ -5,18 +5,19 @@ imports this module, so it imports `sentis` late, after the clock for a first re
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from benchmarks.feeds import feed_for
 from benchmarks.timing import CEILING, Result, new_process, side_by_side
 
 Driver: TypeAlias = Literal["Debian 12's Mesa", "current Mesa", "hardware"]
-Kind: TypeAlias = Literal["time", "cold", "replay", "memory", "frames"]
+Kind: TypeAlias = Literal["time", "start", "replay", "host", "memory", "frames"]
 Table: TypeAlias = dict[str, dict[str, dict[str, float]]]
 """By model or frame size, and then by backend."""
+COUNTED: tuple[Kind, ...] = ("replay", "host", "memory")
 
 
 @dataclass
@@ -25,8 +26,7 @@ class Measurements:
     driver: Driver
     times: dict[str, dict[str, Result]] = field(default_factory=dict)
     convolution_operations: dict[str, int] = field(default_factory=dict)
-    replay: Table = field(default_factory=dict)
-    memory: Table = field(default_factory=dict)
+    counts: dict[Kind, Table] = field(default_factory=dict)
     frames: Table = field(default_factory=dict)
 
     @staticmethod
@@ -37,18 +37,21 @@ class Measurements:
     def take(self, model: Path, wanted: Mapping[Kind, Sequence[str]], seconds: float) -> None:
         """`wanted` names the runtimes for each kind of measurement."""
         print(f"\n{model.stem}", flush=True)
-        if timed := list(dict.fromkeys([*wanted["time"], *wanted["cold"]])):
-            self.times[model.stem] = side_by_side(timed, model, seconds, wanted["cold"])
+        if timed := list(dict.fromkeys([*wanted["time"], *wanted["start"]])):
+            self.times[model.stem] = side_by_side(timed, model, seconds, wanted["start"])
             if CEILING in timed:
                 from benchmarks.ceiling import convolution_operations
 
                 self.convolution_operations[model.stem] = convolution_operations(model)
             for name in timed:
                 print(f"  {name:12}{self._describe_time(model.stem, name)}", flush=True)
-        if wanted["replay"] or wanted["memory"]:
+        if counted := [(kind, backend) for kind in COUNTED for backend in wanted[kind]]:
             with new_process() as process:
-                counts = process.submit(_count, model, wanted["replay"], wanted["memory"]).result()
-            self.replay[model.stem], self.memory[model.stem] = counts
+                for kind, backend in counted:
+                    counts = process.submit(_count, kind, model, backend).result()
+                    self.counts.setdefault(kind, {}).setdefault(model.stem, {})[backend] = counts
+                    listed = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items())
+                    print(f"  {backend:12}{listed}", flush=True)
 
     def take_frames(self, backend: str, seconds: float) -> None:
         from benchmarks.frames import time_frames
@@ -68,7 +71,9 @@ class Measurements:
         if result.problem:
             return f"left out: {result.problem}"
         rate = f", {gigaflops:.1f} GFLOP/s" if gigaflops else ""
-        first = f", first result in {result.cold_seconds:.2f} s" if result.cold_seconds else ""
+        first = ""
+        if result.cold_seconds and result.second_seconds:
+            first = f", first result in {result.cold_seconds:.2f} s, and then in {result.second_seconds:.2f} s"
         return f"{result.milliseconds:8.1f} ms{rate}{first}"
 
 
@@ -81,16 +86,10 @@ def _describe_device() -> tuple[str, Driver]:
     return name, "Debian 12's Mesa" if re.search(r"Mesa 22\.", name) else "current Mesa"
 
 
-def _count(
-    model: Path, replayed: Sequence[str], weighed: Sequence[str]
-) -> tuple[dict[str, dict[str, float]], dict[str, dict[str, float]]]:
+def _count(kind: Kind, model: Path, backend: str) -> dict[str, float]:
     from benchmarks.activations import activations
+    from benchmarks.host_time import host_time
     from benchmarks.replay_cost import schedule_cost
 
-    feed = feed_for(model)
-    replay = {backend: asdict(schedule_cost(model, feed, backend)) for backend in replayed}
-    memory = {backend: asdict(activations(model, feed, backend)) for backend in weighed}
-    for backend, counts in (*replay.items(), *memory.items()):
-        listed = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items())
-        print(f"  {backend:12}{listed}", flush=True)
-    return replay, memory
+    counters: dict[Kind, Callable[..., Any]] = {"replay": schedule_cost, "host": host_time, "memory": activations}
+    return asdict(counters[kind](model, feed_for(model), backend))

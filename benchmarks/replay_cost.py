@@ -1,9 +1,10 @@
 """Counts what one Schedule asks of OpenGL, the tracer and the shader cache."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -30,20 +31,26 @@ class ScheduleCost:
 
 def schedule_cost(model: Path, feed: Feed, backend: str, earlier_runs: int = WARM_UP_RUNS) -> ScheduleCost:
     """It includes uploading the inputs."""
-    with ExitStack() as held:
-        calls = held.enter_context(_counting_gl_calls())
-        worker = held.enter_context(Worker(ModelLoader.Load(model), BackendType[backend]))
-        tensors: dict[str, Tensor[Any]] = {name: held.enter_context(Tensor(array)) for name, array in feed.items()}
-        for _ in range(earlier_runs):
-            worker.Schedule(tensors)
+    with _counting_gl_calls() as calls, scheduling(model, feed, backend, earlier_runs) as (worker, schedule):
         calls.clear()
         lookups = _shader_lookups()
         with patch("sentis.plan.cache.trace", wraps=trace) as tracer:
-            worker.Schedule(tensors)
+            schedule()
         dispatches = worker.lastRun.dispatches
         assert calls["glDispatchCompute"] + calls["glDrawArrays"] >= dispatches, "some calls were not counted"
         allocations = sum(count for name, count in calls.items() if name.startswith(ALLOCATING))
         return ScheduleCost(dispatches, calls.total(), allocations, tracer.call_count, _shader_lookups() - lookups)
+
+
+@contextmanager
+def scheduling(model: Path, feed: Feed, backend: str, earlier_runs: int) -> Iterator[tuple[Worker, Callable[[], None]]]:
+    """A worker that has made so many runs, and a function that schedules one more."""
+    with ExitStack() as held:
+        worker = held.enter_context(Worker(ModelLoader.Load(model), BackendType[backend]))
+        tensors: dict[str, Tensor[Any]] = {name: held.enter_context(Tensor(array)) for name, array in feed.items()}
+        for _ in range(earlier_runs):
+            worker.Schedule(tensors)
+        yield worker, partial(worker.Schedule, tensors)
 
 
 def _shader_lookups() -> int:

@@ -14,6 +14,7 @@ GPU_BACKENDS = ("GPUCompute", "GPUPixel")
 OLD_MESA, NEW_MESA, HARDWARE = get_args(Driver)
 MOST_CALLS_PER_DISPATCH = 8
 MOST_MEMORY = 1.5
+MOST_HOST_TIME = {"GPUCompute": 500, "GPUPixel": 500}
 
 Bounds: TypeAlias = Mapping[Driver, float]
 
@@ -66,7 +67,7 @@ class Row:
 
     @property
     def compares_runtimes(self) -> bool:
-        return self.kind in ("time", "cold")
+        return self.kind in ("time", "start")
 
 
 def _any_mesa(bound: float) -> Bounds:
@@ -109,21 +110,32 @@ def _ceiling(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) 
     for model in models:
         reached, ceiling = (run.gigaflops(model, name) for name in runtimes)
         share = 100 * reached / ceiling if reached and ceiling else None
-        yield Figure(f"Percent of the multiply-add ceiling, {model}", share, _any_mesa(35), at_least=True)
+        yield Figure(f"Percent of the multiply-add ceiling, {model}", share, _any_mesa(40), at_least=True)
 
 
 def _replay(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -> Iterator[Figure]:
     for backend in runtimes:
-        costs = [run.replay[model][backend] for model in models]
+        costs = [run.counts["replay"][model][backend] for model in models]
         calls = max(cost["gl_calls"] / max(cost["dispatches"], 1) for cost in costs)
         yield Figure(f"GL calls per dispatch on {backend}, worst model", calls, _any_mesa(MOST_CALLS_PER_DISPATCH))
         others = sum(cost["allocations"] + cost["traces"] + cost["shader_lookups"] for cost in costs)
         yield Figure(f"Allocations, traces and shader lookups on {backend}", others, _any_mesa(0))
 
 
+def _starts(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -> Iterator[Figure]:
+    for title, of, bound in (("empty caches", "cold_seconds", 1), ("second process", "second_seconds", 0.67)):
+        yield from _time(f"Time to a first result over ncnn's, {title}", _any_mesa(bound), of)(run, models, runtimes)
+
+
+def _host(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -> Iterator[Figure]:
+    for backend in runtimes:
+        calls = [run.counts["host"][model][backend]["plain_calls"] for model in models]
+        yield _mean(f"Host's time in plain PyOpenGL calls, {backend}", calls, _any_mesa(MOST_HOST_TIME[backend]))
+
+
 def _memory(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -> Iterator[Figure]:
     for backend in runtimes:
-        sizes = (run.memory[model][backend] for model in models)
+        sizes = (run.counts["memory"][model][backend] for model in models)
         ratios = [size["peak_bytes"] / size["alive_bytes"] for size in sizes]
         yield _mean(f"Peak memory over tensors alive at once, {backend}", ratios, _any_mesa(MOST_MEMORY))
 
@@ -135,16 +147,15 @@ def _frames(run: Measurements, models: Sequence[str], runtimes: Sequence[str]) -
 
 
 ROWS = {
-    "ncnn": Row("time", ("GPUCompute", "ncnn"), _faster("ncnn Vulkan's", {OLD_MESA: 10, NEW_MESA: 2.5}, {NEW_MESA: 1})),
-    "webgpu": Row("time", ("GPUCompute", "webgpu"), _faster("ONNX Runtime WebGPU's", {NEW_MESA: 6})),
+    "ncnn": Row("time", ("GPUCompute", "ncnn"), _faster("ncnn Vulkan's", {OLD_MESA: 10, NEW_MESA: 6}, {NEW_MESA: 1})),
+    "webgpu": Row("time", ("GPUCompute", "webgpu"), _faster("ONNX Runtime WebGPU's", {NEW_MESA: 16})),
     "minilm": Row("time", ("GPUCompute", "webgpu"), _faster("WebGPU's on MiniLM", {NEW_MESA: 4}), ["minilm"]),
     "pytorch": Row("time", ("GPUCompute", "pytorch"), _faster("PyTorch's on CUDA", {HARDWARE: 1})),
     "ceiling": Row("time", ("GPUCompute", CEILING), _ceiling, ["superres-espcn", "style-ingame"]),
-    "pixel": Row("time", ("GPUPixel", "GPUCompute"), _time("GPUPixel's time over GPUCompute's", {NEW_MESA: 3})),
-    "cpu": Row("time", ("CPU", "onnxruntime"), _time("CPU's time over ONNX Runtime's", _any_mesa(3))),
-    "cold": Row(
-        "cold", ("GPUCompute", "ncnn"), _time("Time to a first result over ncnn's", _any_mesa(0.5), "cold_seconds")
-    ),
+    "pixel": Row("time", ("GPUPixel", "GPUCompute"), _time("GPUPixel's time over GPUCompute's", _any_mesa(1.5))),
+    "cpu": Row("time", ("CPU", "onnxruntime"), _time("CPU's time over ONNX Runtime's", _any_mesa(2))),
+    "start": Row("start", ("GPUCompute", "ncnn"), _starts),
+    "host": Row("host", GPU_BACKENDS, _host),
     "replay": Row("replay", GPU_BACKENDS, _replay),
     "memory": Row("memory", OURS, _memory),
     "frames": Row("frames", ["GPUCompute"], _frames, models=()),

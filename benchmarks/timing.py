@@ -27,7 +27,8 @@ CEILING = "ceiling"
 LARGEST_ERROR = 1e-3
 ROUNDS, FEWEST_TIMES = 6, 3
 SECONDS_FOR_IDLE_THREADS_TO_SLEEP = 0.15
-SHADER_CACHES = ("XDG_CACHE_HOME", "MESA_SHADER_CACHE_DIR", "__GL_SHADER_DISK_CACHE_PATH")
+STARTS = 3
+SHADER_CACHES = ("SENTIS_HOST_CACHE", "XDG_CACHE_HOME", "MESA_SHADER_CACHE_DIR", "__GL_SHADER_DISK_CACHE_PATH")
 
 _run_once: Callable[[], object]
 
@@ -37,7 +38,9 @@ class Result:
     device: str = ""
     problem: str = ""
     cold_seconds: float | None = None
-    """From a new process with an empty shader cache, through the runtime's imports, to the first answer."""
+    """From a new process with empty caches, through the runtime's imports, to the first answer."""
+    second_seconds: float | None = None
+    """The same in the next process, which finds what that one left on disk."""
     operations: int = 0
     """The multiplications and additions in one run of the ceiling."""
     seconds: list[float] = field(default_factory=list)
@@ -51,24 +54,28 @@ def new_process() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, get_context("spawn"))
 
 
-def side_by_side(names: Sequence[str], model: Path, seconds: float, cold: Collection[str] = ()) -> dict[str, Result]:
-    """The runtimes in `cold` start with an empty shader cache."""
+def side_by_side(names: Sequence[str], model: Path, seconds: float, started: Collection[str] = ()) -> dict[str, Result]:
+    """The runtimes in `started` are also timed up to their first result."""
     feed = feed_for(model)
     expected = open_runtime("onnxruntime", model).run(feed)
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         processes = {name: stack.enter_context(new_process()) for name in names}
-        results = {}
+        results, paths = {}, {}
         for name, process in processes.items():
             try:
                 if name == CEILING:
                     results[name] = process.submit(_open_ceiling).result()
                 else:
-                    path = convert_for_ncnn(model, feed, scratch) if name == "ncnn" else model
-                    cache = tempfile.mkdtemp(dir=scratch) if name in cold else None
-                    results[name] = process.submit(_open_and_check, name, path, feed, expected, cache).result()
+                    paths[name] = convert_for_ncnn(model, feed, scratch) if name == "ncnn" else model
+                    results[name] = process.submit(_open_and_check, name, paths[name], feed, expected).result()
             except Exception as error:  # Each peer fails with exception types of its own.
                 results[name] = Result(problem=str(error).strip().partition("\n")[0] or repr(error))
+        starts = {name: list[list[float]]() for name in started if not results[name].problem}
+        for name in [*starts] * STARTS:
+            starts[name].append(_two_starts(name, paths[name], feed, tempfile.mkdtemp(dir=scratch)))
+        for name, pairs in starts.items():
+            results[name].cold_seconds, results[name].second_seconds = np.median(pairs, axis=0).tolist()
         for done in range(1, ROUNDS + 1):
             for name, result in results.items():
                 has_had_its_share = (
@@ -87,21 +94,33 @@ def relative_error(answers: Sequence[Array], expected: Sequence[Array]) -> float
     return float(np.max([np.linalg.norm(a.ravel() - b.ravel()) / np.linalg.norm(b) for a, b in pairs]))
 
 
-def _open_and_check(name: str, model: Path, feed: Feed, expected: Sequence[Array], empty_cache: str | None) -> Result:
-    global _run_once
-    if empty_cache:
-        assert "sentis" not in sys.modules, "sentis was imported before the clock started"
-        os.environ.update(dict.fromkeys(SHADER_CACHES, empty_cache))
+def _two_starts(name: str, model: Path, feed: Feed, empty_cache: str) -> list[float]:
+    seconds = []
+    for _ in range(2):
+        with new_process() as process:
+            seconds.append(process.submit(_time_first_result, name, model, feed, empty_cache).result())
+    return seconds
+
+
+def _time_first_result(name: str, model: Path, feed: Feed, cache: str) -> float:
+    assert "sentis" not in sys.modules, "sentis was imported before the clock started"
+    os.environ.update(dict.fromkeys(SHADER_CACHES, cache))
     start = time.perf_counter()
+    runtime = open_runtime(name, model)
+    runtime.run(feed)
+    return time.perf_counter() - start  # Before the runtime goes, which takes time too.
+
+
+def _open_and_check(name: str, model: Path, feed: Feed, expected: Sequence[Array]) -> Result:
+    global _run_once
     runtime = open_runtime(name, model)
     _run_once = partial(runtime.run, feed)
     first = runtime.run(feed)
-    waited = time.perf_counter() - start
     # What is timed is a replay, so that is checked too.
     error = np.max([relative_error(answers, expected) for answers in (first, runtime.run(feed))])
     if not error <= LARGEST_ERROR:
         return Result(runtime.device, f"wrong answer, off by {error:.1e}")
-    return Result(runtime.device, cold_seconds=waited if empty_cache else None)
+    return Result(runtime.device)
 
 
 def _open_ceiling() -> Result:
