@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Callable
+from ctypes import c_ssize_t, c_void_p
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from engine.base.errors import DisposedError
 from engine.base.idioms import Disposable
 from engine.graphics.device import Handle, device
-from engine.graphics.gl import GL
+from engine.graphics.gl import BARE_GL, GL
 
 TEXEL_BYTES = 16
 STORED_AS: dict[np.dtype[Any], DTypeLike] = {
@@ -43,8 +44,10 @@ class Buffer:
         device()  # Refuses another thread, where the calls below would do nothing.
         self.note_write()
         if values.size:
-            GL.glBindBuffer(GL.GL_COPY_WRITE_BUFFER, self.handle.name)
-            GL.glBufferSubData(GL.GL_COPY_WRITE_BUFFER, offset, values.nbytes, values.ravel().view(np.uint8))
+            flat = values.ravel()
+            BARE_GL.glBindBuffer(GL.GL_COPY_WRITE_BUFFER, self.handle.name)
+            place = c_ssize_t(offset), c_ssize_t(flat.nbytes), c_void_p(flat.ctypes.data)
+            BARE_GL.glBufferSubData(GL.GL_COPY_WRITE_BUFFER, *place)
 
     def copy_from(self, source: "Buffer", size: int) -> None:
         """Queues a copy of the first `size` bytes. The caller sets the barrier, if a shader wrote them."""

@@ -38,6 +38,8 @@ class Device:
             raise drivers.no_driver(f"{self.renderer} has OpenGL {self.driver}")
         self.is_software = drivers.is_software(self.renderer)
         self.has_compute = self.version >= drivers.COMPUTE_VERSION
+        self.binary_formats = _binary_formats() if self.version >= (4, 1) else []
+        """Those in which it can hand out a linked program. Apple's driver has none."""
         self.limits = _query_limits(self.has_compute)
         self.live_objects: Counter[ObjectKind] = Counter()
         self.thread = threading.get_ident()
@@ -47,6 +49,10 @@ class Device:
         GL.glPixelStorei(GL.GL_PACK_ALIGNMENT, 1)
         GL.glPixelStorei(GL.GL_UNPACK_ALIGNMENT, 1)
         GL.glDisable(GL.GL_DITHER)
+
+    @property
+    def is_on_its_thread(self) -> bool:
+        return self.thread == threading.get_ident()
 
     def collect(self) -> None:
         """Deletes the objects that were released since the last call."""
@@ -91,7 +97,7 @@ def device() -> Device:
         with opening_device():
             windowless.make_context_current()
     assert _device is not None
-    if _device.thread != threading.get_ident():
+    if not _device.is_on_its_thread:
         raise GraphicsError("The GPU belongs to the thread that first used it. Use BackendType.CPU on other threads.")
     return _device
 
@@ -119,6 +125,13 @@ def _text(name: int) -> str:
 
 def _integer(name: int) -> int:
     return int(GL.glGetIntegerv(name))
+
+
+def _binary_formats() -> list[int]:
+    formats = (GL.GLint * _integer(GL.GL_NUM_PROGRAM_BINARY_FORMATS))()
+    if formats:
+        GL.glGetIntegerv(GL.GL_PROGRAM_BINARY_FORMATS, formats)
+    return [kind % 2**32 for kind in formats]
 
 
 def _query_limits(has_compute: bool) -> Limits:

@@ -1,10 +1,8 @@
 """PyOpenGL's functions and constants, imported on first use."""
 
+import ctypes
 from importlib import import_module
 from typing import Any
-
-UNWRAPPED = {"glUniform4iv": "GL_2_0", "glBindTextures": "GL_4_4", "glBindBuffersBase": "GL_4_4"}
-"""Replay calls these for every kernel, and PyOpenGL's checks of their arrays would triple the cost."""
 
 
 def opengl_module(name: str) -> Any:
@@ -15,11 +13,21 @@ def opengl_module(name: str) -> Any:
     return import_module(f"OpenGL.{name}")
 
 
+def _bare_function(name: str) -> Any:
+    platform = opengl_module("platform").PLATFORM
+    address = ctypes.cast(platform.constructFunction(name, platform.GL), ctypes.c_void_p).value
+    function = type(platform.GL.glFlush)(address)  # That type has the library's calling convention, and no arguments.
+    function.restype = None
+    return function
+
+
 class _LazyGL:
     def __getattr__(self, name: str) -> Any:
-        value = getattr(opengl_module(f"raw.GL.VERSION.{UNWRAPPED[name]}" if name in UNWRAPPED else "GL"), name)
+        value = _bare_function(name) if self is BARE_GL else getattr(opengl_module("GL"), name)
         setattr(self, name, value)
         return value
 
 
 GL: Any = _LazyGL()
+BARE_GL: Any = _LazyGL()
+"""Functions that take only Python's own integers and ctypes objects. With nothing to convert, they cost a third."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from engine.graphics.buffers import Buffer
 from engine.graphics.device import device
-from engine.graphics.gl import GL
+from engine.graphics.gl import BARE_GL, GL
 from engine.graphics.layers import Layers
 from engine.graphics.programs import Program, begin_draws
 from engine.graphics.surface import Surface
@@ -66,17 +66,17 @@ class KernelCall:
             flush()
         _queued_load += self.load
         if self.waits:
-            GL.glMemoryBarrier(GL.GL_TEXTURE_FETCH_BARRIER_BIT | GL.GL_SHADER_STORAGE_BARRIER_BIT)
-        GL.glUseProgram(self.program.name)
-        GL.glUniform4iv(self._numbers_location, self._vectors, self._numbers)
+            BARE_GL.glMemoryBarrier(GL.GL_TEXTURE_FETCH_BARRIER_BIT | GL.GL_SHADER_STORAGE_BARRIER_BIT)
+        BARE_GL.glUseProgram(self.program.name)
+        BARE_GL.glUniform4iv(self._numbers_location, self._vectors, self._numbers)
         if not self._has_multi_bind:
             for unit, (target, texture) in enumerate(zip(self._targets, self._textures, strict=True)):
-                GL.glActiveTexture(GL.GL_TEXTURE0 + unit)
-                GL.glBindTexture(target, texture)
+                BARE_GL.glActiveTexture(GL.GL_TEXTURE0 + unit)
+                BARE_GL.glBindTexture(target, texture)
         elif self._textures:
-            GL.glBindTextures(0, len(self._textures), self._textures)
+            BARE_GL.glBindTextures(0, len(self._textures), self._textures)
         if self._blocks:
-            GL.glBindBuffersBase(GL.GL_SHADER_STORAGE_BUFFER, 0, len(self._blocks), self._blocks)
+            BARE_GL.glBindBuffersBase(GL.GL_SHADER_STORAGE_BUFFER, 0, len(self._blocks), self._blocks)
 
 
 class Dispatch(KernelCall):
@@ -91,7 +91,7 @@ class Dispatch(KernelCall):
 
     def run(self) -> None:
         self._prepare()
-        GL.glDispatchCompute(self.groups, 1, 1)
+        BARE_GL.glDispatchCompute(self.groups, 1, 1)
 
     @property
     def parts(self) -> int:
@@ -121,10 +121,10 @@ class Draw(KernelCall):
         self.framebuffer = target.framebuffer_name()
 
     def run(self) -> None:
-        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self.framebuffer)
-        GL.glViewport(*self.region)
+        BARE_GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self.framebuffer)
+        BARE_GL.glViewport(*self.region)
         self._prepare()
-        GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)
+        BARE_GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)
 
     @property
     def parts(self) -> int:
@@ -142,11 +142,11 @@ class Draw(KernelCall):
 
 def publish_dispatches() -> None:
     """Makes what dispatches wrote visible to every later use, as nobody knows what a caller does with an output."""
-    GL.glMemoryBarrier(GL.GL_ALL_BARRIER_BITS)
+    BARE_GL.glMemoryBarrier(GL.GL_ALL_BARRIER_BITS)
 
 
 def flush() -> None:
     """Hands queued work to the GPU, so that the system's watchdog times it apart from what follows."""
     global _queued_load
     _queued_load = 0.0
-    GL.glFlush()
+    BARE_GL.glFlush()

@@ -1,13 +1,15 @@
-"""Shader programs. Our own are cached by their source, and any other is deleted once nothing refers to it."""
+"""Shader programs. Ours are cached by their source, on disk too. Any other goes once nothing refers to it."""
 
 import weakref
 from collections import deque
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.base import disk_cache
 from engine.base.errors import GraphicsError
 from engine.graphics.device import device
 from engine.graphics.gl import GL
@@ -19,6 +21,7 @@ void main() {
     gl_Position = vec4(uv * 2.0 - 1.0, 0.0, 1.0);
 }
 """
+FORMAT_BYTES = 4
 
 _dead_programs: deque[int] = deque()
 """A finalizer can run on any thread, so it only queues the deletion."""
@@ -32,29 +35,31 @@ class BuildError(GraphicsError):
 
 class Program:
     def __init__(self, **sources: str) -> None:
-        """Each keyword is a stage: vertex, fragment or compute."""
+        """Each keyword is a stage: vertex, fragment or compute.
+
+        This only begins the work. Most drivers compile on threads of their own, until they are asked for the result.
+        """
         _delete_dead_programs()
         self.name = int(GL.glCreateProgram())
         weakref.finalize(self, _dead_programs.append, self.name)
         self._locations: dict[str, int] = {}
-        for stage, source in sources.items():
-            shader = GL.glCreateShader(getattr(GL, f"GL_{stage.upper()}_SHADER"))
-            GL.glShaderSource(shader, source)
-            GL.glCompileShader(shader)
-            GL.glAttachShader(self.name, shader)
-            GL.glDeleteShader(shader)  # It lasts for as long as its program.
-            if not GL.glGetShaderiv(shader, GL.GL_COMPILE_STATUS):
-                raise BuildError(f"A {stage} shader did not compile", GL.glGetShaderInfoLog(shader))
-        GL.glLinkProgram(self.name)
-        if not GL.glGetProgramiv(self.name, GL.GL_LINK_STATUS):
-            raise BuildError("A shader did not link", GL.glGetProgramInfoLog(self.name))
+        self._unconfirmed: dict[str, int] = {}
+        """The shader of each stage, until it is known to have compiled."""
+        self._begin(sources)
+
+    def wait(self) -> None:
+        """Until it is built. Any use waits too."""
+        if self._unconfirmed:
+            self._confirm()
 
     def use(self) -> None:
         _delete_dead_programs()
+        self.wait()
         GL.glUseProgram(self.name)
 
     def location(self, uniform: str) -> int:
         if uniform not in self._locations:
+            self.wait()
             self._locations[uniform] = int(GL.glGetUniformLocation(self.name, uniform))
         return self._locations[uniform]
 
@@ -72,6 +77,49 @@ class Program:
             else:
                 getattr(GL, f"glUniform{floats.shape[1]}fv")(location, len(floats), floats)
 
+    def _begin(self, sources: Mapping[str, str]) -> None:
+        for stage, source in sources.items():
+            self._unconfirmed[stage] = shader = GL.glCreateShader(getattr(GL, f"GL_{stage.upper()}_SHADER"))
+            GL.glShaderSource(shader, source)
+            GL.glCompileShader(shader)
+            GL.glAttachShader(self.name, shader)
+            GL.glDeleteShader(shader)  # It lasts for as long as its program.
+        GL.glLinkProgram(self.name)
+
+    def _confirm(self) -> None:
+        for stage, shader in self._unconfirmed.items():
+            if not GL.glGetShaderiv(shader, GL.GL_COMPILE_STATUS):
+                raise BuildError(f"A {stage} shader did not compile", GL.glGetShaderInfoLog(shader))
+        if not GL.glGetProgramiv(self.name, GL.GL_LINK_STATUS):
+            raise BuildError("A shader did not link", GL.glGetProgramInfoLog(self.name))
+        self._unconfirmed = {}
+
+
+class _StoredProgram(Program):
+    """Its entry in the disk cache is the number of the driver's format, and then the driver's binary."""
+
+    def _begin(self, sources: Mapping[str, str]) -> None:
+        gpu = device()
+        self._key = ("program", gpu.vendor, gpu.renderer, gpu.driver, *chain(*sources.items()))
+        if not ((stored := disk_cache.read(*self._key)) and self._takes(stored)):
+            GL.glProgramParameteri(self.name, GL.GL_PROGRAM_BINARY_RETRIEVABLE_HINT, GL.GL_TRUE)
+            super()._begin(sources)
+
+    def _takes(self, stored: bytes) -> bool:
+        """A driver may refuse any binary, such as after an update that kept its version."""
+        kind, binary = int.from_bytes(stored[:FORMAT_BYTES]), stored[FORMAT_BYTES:]
+        if kind not in device().binary_formats:
+            return False
+        GL.glProgramBinary(self.name, kind, binary, len(binary))
+        return bool(GL.glGetProgramiv(self.name, GL.GL_LINK_STATUS))
+
+    def _confirm(self) -> None:
+        super()._confirm()
+        if room := int(GL.glGetProgramiv(self.name, GL.GL_PROGRAM_BINARY_LENGTH)):
+            binary, length, kind = np.empty(room, np.uint8), GL.GLsizei(), GL.GLenum()
+            GL.glGetProgramBinary(self.name, room, length, kind, binary)
+            disk_cache.write(kind.value.to_bytes(FORMAT_BYTES) + binary[: length.value].tobytes(), *self._key)
+
 
 def _delete_dead_programs() -> None:
     device()  # Refuses another thread.
@@ -81,7 +129,7 @@ def _delete_dead_programs() -> None:
 
 @lru_cache(1024)
 def cached_program(**sources: str) -> Program:
-    return Program(**sources)
+    return (_StoredProgram if device().binary_formats else Program)(**sources)
 
 
 def full_screen_program(fragment: str) -> Program:

@@ -118,7 +118,9 @@ class ShaderSource:
         length = max(map(len, headers.values()))
         texts = {stage: [*lines, *[""] * (length - len(lines)), bodies[stage], ""] for stage, lines in headers.items()}
         try:
-            return Program(**others, **{stage: "\n".join(lines) for stage, lines in texts.items()})
+            program = Program(**others, **{stage: "\n".join(lines) for stage, lines in texts.items()})
+            program.wait()
+            return program
         except BuildError as failure:
             lines = (self._explained(line.strip(), length) for line in failure.log.splitlines() if line.strip())
             raise ShaderError("\n".join(dict.fromkeys(lines)) or f"{self.name}: it did not compile.") from None

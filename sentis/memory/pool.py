@@ -3,6 +3,7 @@
 import weakref
 from collections import deque
 from collections.abc import Callable, Hashable
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
@@ -16,6 +17,7 @@ SHADER_SHARING_WORDS = 64
 """Buffers of this size or more can all be read by one compiled shader."""
 
 
+@lru_cache(1024)
 def rounded_bytes(words: int) -> int:
     """Sizes are rounded up a little, so that tensors of nearly the same size share buffers."""
     step = max(4, 1 << max(words.bit_length() - 4, 0))

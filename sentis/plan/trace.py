@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias
 
+from engine.graphics.progress import Task, report
 from sentis.errors import ModelError
 from sentis.ir import primitives as p
 from sentis.ir.symbols import is_symbolic
@@ -117,6 +118,7 @@ def trace(stage: Stage, arguments: Sequence[Entry], has_doubles: bool = True) ->
                 return Trace(list(result))
             frame = frames[-1]
         else:
+            report(Task.TRACING, _share(called, frames))
             entries = frame.read(names, *frame.node.inputs, *frame.node.captures)
             try:
                 result = _call(frame.node, entries)

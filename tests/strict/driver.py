@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from engine.graphics.device import device_if_open
-from engine.graphics.gl import GL, opengl_module
+from engine.graphics.gl import BARE_GL, GL, opengl_module
 from tests.strict import state
 from tests.strict.arithmetic import coarsened
 from tests.strict.barriers import Barriers, Use
@@ -55,7 +55,7 @@ class StrictDriver:
                 self._refuse(f"the strict driver has no rule for {name}")
             return look_up(functions, name)
 
-        vars(GL).clear()
+        vars(GL).clear(), vars(BARE_GL).clear()
         type(GL).__getattr__ = strict_look_up
         return self
 
@@ -81,6 +81,7 @@ class StrictDriver:
         if (since := _introduced_in().get(name.name, (0, 0))) > self.version:
             self._refuse(f"{name.name} needs OpenGL {since}")
         own = self.profile.limits | {"MAJOR_VERSION": self.version[0], "MINOR_VERSION": self.version[1]}
+        own["NUM_PROGRAM_BINARY_FORMATS"] = 0  # So that it sees the source of every shader.
         return own.get(name.name.removeprefix("GL_"), gl.glGetIntegerv(name))
 
     def glGetInteger64v(self, name, result):

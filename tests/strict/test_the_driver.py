@@ -73,7 +73,7 @@ REMOVING_EACH_BARRIER = """
     import itertools
     import numpy as np
     from engine import *
-    from engine.graphics.gl import GL
+    from engine.graphics.gl import BARE_GL, GL
     from engine.graphics.device import device
     from sentis import *
     from tests.strict.driver import Violation
@@ -101,11 +101,11 @@ REMOVING_EACH_BARRIER = """
         worker.PeekOutput().DownloadToArray()
 
     def outcome(work, removed):
-        GL.glMemoryBarrier = real
+        GL.glMemoryBarrier = BARE_GL.glMemoryBarrier = real
         real(GL.GL_ALL_BARRIER_BITS)
         refill_after(lambda: None)
         count = itertools.count()
-        GL.glMemoryBarrier = lambda bits: None if next(count) == removed else real(bits)
+        GL.glMemoryBarrier = BARE_GL.glMemoryBarrier = lambda bits: None if next(count) == removed else real(bits)
         try:
             work()
         except Violation as violation:

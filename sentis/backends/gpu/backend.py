@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from engine.graphics.device import device
 from engine.graphics.layers import Layers
+from engine.graphics.progress import Task, reporting
 from sentis.backends.cpu import CPUBackend
 from sentis.backends.gpu import tuning
 from sentis.backends.gpu.blocking import Blocking
@@ -41,6 +42,8 @@ class GPUBackend:
     def __init__(self, medium: Literal["buffer", "texture"]) -> None:
         gpu = device()
         self._target = Target(medium, gpu.limits, tuning.SOFTWARE if gpu.is_software else tuning.HARDWARE)
+        # A buffer takes an array as it lies, where a texture would have the host pack it.
+        self._most_uploaded_words = gpu.limits.storage_bytes // 4 if medium == "buffer" else gpu.limits.buffer_texels
         # Both live for as long as some plan of this worker uses them.
         self._weights: WeakKeyDictionary[Value, dict[Layout, Memory]] = WeakKeyDictionary()
         self._scratch: WeakKeyDictionary[Bindable, Register] = WeakKeyDictionary()
@@ -52,7 +55,7 @@ class GPUBackend:
     def reading_layout(self, layout: Layout, shape: Shape) -> Layout:
         if layout.medium != "host":
             return layout
-        if self._target.medium == "buffer" and not self._target.excess(shape, ROW_MAJOR_BUFFER):
+        if math.prod(shape) <= self._most_uploaded_words:
             return ROW_MAJOR_BUFFER
         is_image = len(shape) == 4 and shape[3] > 4
         return Layout("texture", 1 if is_image else default_axis(shape))
@@ -111,8 +114,10 @@ class GPUBackend:
         result_layouts = [layouts.get(value, Layout(target.medium)) for value in results]
         checks = Checks(results.pop(), result_layouts.pop(), problems) if problems else None
         executable = GPUExecutable(read, results, result_layouts, checks, target, tape)
-        for kernel in kernels:
-            executable.add(kernel, layouts[kernel.root], generator.generate(kernel), memory_of)
+        # The driver compiles the earlier programs while the later ones are written.
+        generated = [(kernel, generator.generate(kernel)) for kernel in reporting(Task.GENERATING, kernels)]
+        for kernel, code in reporting(Task.COMPILING, generated):
+            executable.add(kernel, layouts[kernel.root], code, memory_of)
         return executable
 
     def finish(self) -> None:

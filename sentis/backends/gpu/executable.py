@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from engine.graphics.kernels import Dispatch, Draw, KernelCall, flush, publish_dispatches
 from engine.graphics.layers import Layers
 from engine.graphics.programs import begin_draws
+from engine.graphics.progress import Task, report, reporting
 from engine.graphics.surface import Surface
 from sentis.backends.gpu.shader import Generated, Launch, Target
 from sentis.ir.symbols import Tape, typical
@@ -45,6 +46,8 @@ class GPUExecutable:
     _launches: dict[int, tuple[Launch, list[KernelCall]]] = field(default_factory=dict)
     """By identity, as kernels of one form share them."""
     _sized_for: object = None
+    _has_run: bool = False
+    """Some drivers put off most of the compiling until then."""
     _slots: list[tuple[Value, Callable[[Bindable], None]]] = field(default_factory=list)
     _prebound: list[tuple[Value, Bindable]] = field(default_factory=list)
     """Keeps weights in the worker's cache, and intermediates out of the pool."""
@@ -88,7 +91,7 @@ class GPUExecutable:
 
     def run(self, inputs: Sequence[Data], outputs: Sequence[Data]) -> None:
         verdicts = self._bind(inputs, outputs)
-        for step in self._steps:
+        for step in self._steps if self._has_run else reporting(Task.FIRST_RUN, self._steps):
             step()
         self._publish(outputs, verdicts)
 
@@ -98,7 +101,7 @@ class GPUExecutable:
     @contextmanager
     def in_parts(self, inputs: Sequence[Data], outputs: Sequence[Data]) -> Iterator[list[RunParts]]:
         verdicts = self._bind(inputs, outputs)
-        yield [partial(self._run_parts, calls, count) for _, _, count, calls in self._kernels]
+        yield [partial(self._run_parts, place) for place in range(len(self._kernels))]
         self._publish(outputs, verdicts)
 
     def _bind(self, inputs: Sequence[Data], outputs: Sequence[Data]) -> list[Verdict]:
@@ -122,8 +125,11 @@ class GPUExecutable:
                 call.resize(numbers, first, units, width)
                 call.load = cost / self.target.tuning.submission_cost
 
-    def _run_parts(self, calls: Sequence[KernelCall], count: int, parts: range) -> int:
+    def _run_parts(self, place: int, parts: range) -> int:
         """The parts of a kernel stand for the groups or rows of its calls, one after another."""
+        _, _, count, calls = self._kernels[place]
+        if not self._has_run:
+            report(Task.FIRST_RUN, place / len(self._kernels))
         first, made, units = 0, 0, share_of(sum(call.parts for call in calls), parts, count)
         for call in calls:
             if own := range(max(units.start - first, 0), min(units.stop - first, call.parts)):
@@ -136,6 +142,7 @@ class GPUExecutable:
         return made
 
     def _publish(self, outputs: Sequence[Data], verdicts: Sequence[Verdict]) -> None:
+        self._has_run = True
         if self._written:
             publish_dispatches()
         for data in outputs:
