@@ -9,6 +9,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from engine.base import disk_cache
 from engine.frame import run_state
 from engine.graphics.device import device_if_open
 from tests import borrowed_onnxruntime
@@ -23,6 +24,12 @@ if sys.platform == "win32":
     # Wine 8 aborts in these two calls, which only tests make. The standard library can do without either.
     platform._wmi_query = Mock(side_effect=OSError)
     vars(sys.modules["_winapi"]).pop("CopyFile2", None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """The tests' thousands of programs would push the user's own out."""
+    os.environ[disk_cache.FOLDER_VARIABLE] = str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from pathlib import Path
 FOLDER_VARIABLE = "SENTIS_CACHE_FOLDER"
 """Names a folder to use in place of the user's own."""
 FORMAT_VERSION = 1
-MOST_BYTES = 256 * 2**20
+MOST_BYTES = 128 * 2**20
 SUFFIX = ".sentis-cache"
 """No other file is ever deleted, as the folder may have been chosen carelessly."""
 DIGEST_BYTES = sha256().digest_size

@@ -111,13 +111,11 @@ class Surface:
         right, top = min(x + source.width, self.width), min(y + source.height, self.height)
         GL.glBlitFramebuffer(left - x, bottom - y, right - x, top - y, left, bottom, right, top, buffers, GL.GL_NEAREST)
 
-    def copy_to_window(self, region: tuple[int, int, int, int], window: tuple[int, int]) -> None:
-        """`region` is the left, bottom, width and height to fill. The rest of the window turns black."""
+    def copy_to_window(self, region: tuple[int, int, int, int]) -> None:
+        """`region` is the left, bottom, width and height to fill."""
         (left, bottom, width, height), size = region, (self.width, self.height)
         GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, self.framebuffer_name())
         GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, 0)
-        if (width, height) != window:
-            GL.glClearBufferfv(GL.GL_COLOR, 0, (0, 0, 0, 1))
         smoothing = GL.GL_NEAREST if (width, height) == size else GL.GL_LINEAR
         GL.glBlitFramebuffer(
             0, 0, *size, left, bottom, left + width, bottom + height, GL.GL_COLOR_BUFFER_BIT, smoothing
@@ -155,3 +153,8 @@ class Surface:
             )
         device().check_framebuffer(f"a {self.width}x{self.height} {self.format.internal} texture")
         return framebuffer
+
+
+def clear_window() -> None:
+    GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, 0)
+    GL.glClearBufferfv(GL.GL_COLOR, 0, (0, 0, 0, 1))

@@ -6,9 +6,11 @@ import os
 import sys
 
 from engine.base.errors import GraphicsError
+from engine.graphics import progress
 from engine.graphics.device import device_if_open, opening_device
 from engine.graphics.display import set_display
 from engine.graphics.drivers import INSTALL_A_DRIVER, Version, newest_context
+from engine.graphics.surface import Surface, clear_window
 from engine.graphics.textures import RenderTexture
 from engine.input import devices
 from engine.input.clipboard import use_system_clipboard
@@ -19,6 +21,7 @@ os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")
 
 import pygame
 
+from engine.live.progress_bar import ProgressBar
 from engine.live.window_events import pass_on, toggles_full_screen
 
 INVISIBLE_VIDEO_DRIVERS = ("offscreen", "dummy")
@@ -59,6 +62,9 @@ class Window:
         self._high_dpi = high_dpi
         self._fixed_size = size if fixed_picture else None
         self._mouse: tuple[float, float] | None = None
+        self._last_frame: Surface | None = None
+        self._progress_bar = ProgressBar(self._window, self._draw_last_frame)
+        progress.listener = self._progress_bar.advance
         self._is_full_screen = False
         self.full_screen = full_screen
         self._shown_sizes = self.picture_size, self._pixel_size()
@@ -111,8 +117,19 @@ class Window:
         self._shown_sizes = size, self._pixel_size()
         if self._mouse:  # A resize or a reload changes what a resting mouse is over.
             self._move_mouse(self._mouse)
-        picture.gpu_surface().copy_to_window(letterbox(*self._shown_sizes), self._pixel_size())
+        self._progress_bar.end()
+        self._last_frame = picture.gpu_surface()
+        self._draw_last_frame()
         self._window.flip()
+
+    def _draw_last_frame(self) -> Size:
+        frame, size = self._last_frame, self._pixel_size()
+        region = letterbox((frame.width, frame.height), size) if frame else (0, 0, 0, 0)
+        if region[2:] != size:
+            clear_window()
+        if frame:
+            frame.copy_to_window(region)
+        return size
 
     def _pixel_size(self) -> Size:
         window, width, height = ctypes.c_void_p(self._sdl.SDL_GL_GetCurrentWindow()), ctypes.c_int(), ctypes.c_int()

@@ -82,10 +82,10 @@ def launch():
     """Starts run_scene.py in a process of its own, with no display unless one is given."""
     processes = []
 
-    def launch(*arguments, **environment):
+    def launch(*arguments, stdin=None, **environment):
         inherited = {name: value for name, value in os.environ.items() if not name.endswith("DISPLAY")}
         command = [sys.executable, RUN_SCENE, *map(str, arguments)]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         processes.append(subprocess.Popen(command, env=inherited | environment, **pipes))
         return processes[-1]
 

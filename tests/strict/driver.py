@@ -243,9 +243,9 @@ class StrictDriver:
         self._barriers.command(self._framebuffer(gl.GL_DRAW_FRAMEBUFFER))
         gl.glClearBufferiv(*arguments)
 
-    def glBufferSubData(self, target, *arguments):
+    def glBufferSubData(self, target, offset, size, data):
         self._barriers.command([(bound_buffer(target), Use.BUFFER_UPDATE)])
-        gl.glBufferSubData(target, *arguments)
+        gl.glBufferSubData(target, offset.value, size.value, data)
 
     def glGetBufferSubData(self, target, *arguments):
         self._barriers.command([(bound_buffer(target), Use.BUFFER_UPDATE)])
