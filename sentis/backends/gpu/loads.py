@@ -12,6 +12,7 @@ from sentis.backends.gpu.bounds import device_range
 from sentis.backends.gpu.code import Code, Index, Point, with_index
 from sentis.backends.gpu.functions import scalar_type, vector_type
 from sentis.backends.gpu.packing import packing_of
+from sentis.backends.gpu.tuning import Tuning
 from sentis.backends.gpu.unpacking import Unpacker
 from sentis.ir.dtypes import INT32, Array, Shape, word_type
 from sentis.ir.value import Value
@@ -41,14 +42,20 @@ def device_words(value: Value) -> Array:
 
 class Loads:
     def __init__(
-        self, code: Code, layouts: Mapping[Value, Layout], medium: Literal["buffer", "texture"], limits: Limits
+        self,
+        code: Code,
+        layouts: Mapping[Value, Layout],
+        medium: Literal["buffer", "texture"],
+        limits: Limits,
+        tuning: Tuning,
     ) -> None:
         """`layouts` holds the values that lie in memory. A weight is laid out as its reader likes."""
         self.sampled: list[Source] = []
         self.blocks: list[Source] = []
-        """Buffers too large for a buffer texture, which is the faster way to read."""
+        """Buffers that are too large for a buffer texture, or that this device reads faster as storage buffers."""
         self.unpackers: dict[Value, Unpacker] = {}
         self._code, self._layouts, self._medium, self._limits = code, layouts, medium, limits
+        self._reading = tuning.reading
         self._texels: dict[tuple[Value, Point, int], str] = {}
 
     def declarations(self) -> list[str]:
@@ -113,6 +120,9 @@ class Loads:
 
     def _weight_layout(self, value: Value, axis: int | None) -> Layout:
         """Fragment shaders too read a buffer texture faster than a plain one, which holds the most."""
+        plain = Layout("texture", axis)
+        if self._reading == "textures" and max(plain.texture_size(value.shape)) <= self._limits.texture_size:
+            return plain
         words = Layout("buffer", axis).buffer_words(value.shape)
         fits_a_block = self._medium == "buffer" and 4 * words <= self._limits.storage_bytes
         return Layout("buffer" if words <= self._limits.buffer_texels or fits_a_block else "texture", axis)
@@ -130,10 +140,15 @@ class Loads:
         count = source.layout.buffer_words(source.value.shape) // source.lanes
         position = self._clamped(position, source, count)
         glsl_type = (scalar_type if source.lanes == 1 else vector_type)(source.value.dtype)
-        if count > self._limits.buffer_texels:
+        if count > self._limits.buffer_texels or self._prefers_block(source, 4 * source.lanes * count):
             return self._code.let(glsl_type, f"b{_slot(self.blocks, source)}[{position}]")
         fetch = f"texelFetch(t{_slot(self.sampled, source)}, {position})"
         return self._code.let(glsl_type, fetch + (".x" if source.lanes == 1 else ""))
+
+    def _prefers_block(self, source: Source, size: int) -> bool:
+        """One binding is kept for the result."""
+        has_binding = source in self.blocks or len(self.blocks) < self._limits.storage_bindings - 1
+        return self._reading == "storage buffers" and has_binding and size <= self._limits.storage_bytes
 
     def _from_texture(self, source: Source, point: Point) -> str:
         if source.layout.tile:

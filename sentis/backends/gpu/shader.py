@@ -75,7 +75,7 @@ class Shader:
     ) -> None:
         self.root, self.axis, self.target, self._layouts = kernel.root, axes[kernel.root], target, layouts
         self.code = Code()
-        self.loads = Loads(self.code, layouts, target.medium, target.limits)
+        self.loads = Loads(self.code, layouts, target.medium, target.limits, target.tuning)
         self.reader = Reader(self.code, self.loads, set(kernel.reads))
         self._inlined = kernel.inlined()
         anchor = kernel.anchor

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Literal
 
 MOST_ENLARGED_OPERATIONS = 64
 """Enough for a GELU. With more after each element, an enlarged tile can keep LLVM compiling for minutes."""
@@ -31,6 +32,8 @@ class Tuning:
     """Kernels of this many multiply-adds get larger tiles, which take two to four times as long to compile."""
     least_tiled_cost: float = 2**17
     """Smaller kernels compute one point per invocation, as a tile would take longer to compile than it ever saves."""
+    reading: Literal["buffer textures", "storage buffers", "textures"] = "buffer textures"
+    """How a shader reads buffers, where the limits leave a choice. Only weights can move to plain textures."""
 
     def for_kernel(self, cost: int, map_operations: int) -> "Tuning":
         if cost < self.least_enlarged_cost or map_operations > MOST_ENLARGED_OPERATIONS:
