@@ -18,6 +18,8 @@ if not find_spec("onnxruntime"):
 
 # No test may download a model, or depend on those that this machine has. The folder does not exist.
 os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(Path(__file__).with_name("no-models")))
+# Nor may one depend on what `sentis tune` found here.
+os.environ["SENTIS_TUNING_FOLDER"] = str(Path(__file__).with_name("no-tuning"))
 
 if sys.platform == "win32":
     # Wine 8 aborts in these two calls, which only tests make. The standard library can do without either.

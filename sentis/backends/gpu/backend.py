@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from engine.graphics.device import device
 from engine.graphics.layers import Layers
 from sentis.backends.cpu import CPUBackend
-from sentis.backends.gpu import tuning
+from sentis.backends.gpu import tuned
 from sentis.backends.gpu.blocking import Blocking
 from sentis.backends.gpu.checks import with_checks
 from sentis.backends.gpu.executable import Bindable, Checks, GPUExecutable
@@ -40,7 +40,7 @@ class GPUBackend:
 
     def __init__(self, medium: Literal["buffer", "texture"]) -> None:
         gpu = device()
-        self._target = Target(medium, gpu.limits, tuning.SOFTWARE if gpu.is_software else tuning.HARDWARE)
+        self._target = Target(medium, gpu.limits, tuned.table_for(medium))
         # Both live for as long as some plan of this worker uses them.
         self._weights: WeakKeyDictionary[Value, dict[Layout, Memory]] = WeakKeyDictionary()
         self._scratch: WeakKeyDictionary[Bindable, Register] = WeakKeyDictionary()
