@@ -37,4 +37,10 @@ def run(options: Namespace) -> int:
     ]
     table(f"Kernels on {backend}", [(f"{'ms':>9}", f"{'share':>6}", "kind", "shape", "nodes"), *rows])
     say(f"{total * 1e3:.3f} ms in {len(kernels)} kernels, each timed alone.")
+    if any(kernel.by_gpu_timers for kernel in kernels):
+        say("The times are from the GPU's own timers.")
+    elif backend is BackendType.CPU:
+        say("The times are from the host's clock.")
+    else:
+        say("The times are from the host's clock, with a wait around each kernel, as the GPU's timers are of no use.")
     return 0

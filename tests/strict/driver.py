@@ -39,6 +39,7 @@ class StrictDriver:
         """`shaders` maps each pair of a stage and a source that compiled to the test that made it."""
         self._barriers = Barriers(self._refuse)
         self._sources, self._interfaces, self._checked_framebuffers = {}, {}, {0}
+        self._running_query, self._ended_queries = None, set()
 
     def install(self):
         assert not device_if_open(), "the strict driver must come before the first use of the GPU"
@@ -89,6 +90,38 @@ class StrictDriver:
 
     def glGetIntegeri_v(self, name, index, result):
         result.value = self.profile.limits.get(name.name.removeprefix("GL_"), state.integer(name, index))
+
+    # Timers. There is no rule for glQueryCounter, as Apple's driver has no timestamps.
+
+    def glGetQueryiv(self, target, name, result):
+        gl.glGetQueryiv(target, name, result)
+        if name == gl.GL_QUERY_COUNTER_BITS and not self.profile.has_timers:
+            result.value = 0
+
+    def glBeginQuery(self, target, query):
+        if self._running_query:
+            self._refuse("a query begins inside another")
+        self._running_query = query
+        self._ended_queries.discard(query)
+        gl.glBeginQuery(target, query)
+
+    def glEndQuery(self, target):
+        if not self._running_query:
+            self._refuse("a query ends that has not begun")
+        self._ended_queries.add(self._running_query)
+        self._running_query = None
+        gl.glEndQuery(target)
+
+    def glGetQueryObjectui64v(self, query, name, result):
+        if query not in self._ended_queries:
+            self._refuse("a query is read that has not ended")
+        if not self.profile.has_timers:
+            self._refuse("a timer is read that counts with no bits")
+        gl.glGetQueryObjectui64v(query, name, result)
+
+    def glDeleteQueries(self, count, names):
+        self._ended_queries -= set(names)
+        gl.glDeleteQueries(count, names)
 
     # Shaders
 

@@ -30,6 +30,7 @@ class Profile:
     """Those that are not here stay Mesa's."""
     is_mac: bool = False
     """It then wants a forward-compatible context, and at most 64 bytes a pixel."""
+    has_timers: bool = True
 
 
 PROFILES = {
@@ -37,5 +38,5 @@ PROFILES = {
     "hardware": Profile((4, 5), "Strict GPU"),
     "smallest": Profile((4, 4), "Strict GPU", LEAST_OF_4_4),
     "mac": Profile((4, 1), "Strict GPU", LEAST_OF_4_1, is_mac=True),
-    "oldest": Profile((3, 3), "Strict GPU", LEAST_OF_3_3),
+    "oldest": Profile((3, 3), "Strict GPU", LEAST_OF_3_3, has_timers=False),
 }

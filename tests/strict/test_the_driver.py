@@ -69,6 +69,24 @@ def test_it_grants_no_more_than_is_asked_for(strictly):
     assert run.stdout == "(3, 3)\n" and "glMemoryBarrier needs OpenGL (4, 2)" in run.stderr
 
 
+def test_it_refuses_timers_that_are_nested_or_have_no_bits(strictly):
+    program = """
+        from engine.graphics.timers import Stopwatch, has_timers
+        from tests.strict.driver import Violation
+
+        print(has_timers())
+        with Stopwatch() as stopwatch:
+            try:
+                with stopwatch.lap(), stopwatch.lap():
+                    pass
+            except Violation as violation:
+                print(violation)
+            stopwatch.seconds()
+    """
+    run = strictly("oldest", program)
+    assert run.stdout == "False\na query begins inside another\n" and "counts with no bits" in run.stderr
+
+
 REMOVING_EACH_BARRIER = """
     import itertools
     import numpy as np
