@@ -8,12 +8,19 @@ from collections.abc import Sequence
 
 from engine.base.errors import UserError
 from engine.base.pipes import CLOSED_PIPE, outliving_readers
-from sentis.cli import comparing, doctor, inspecting, profiling, quantizing
+from sentis.cli import comparing, doctor, inspecting, profiling, quantizing, tune
 from sentis.cli.printing import complain
 
-COMMANDS = {"inspect": inspecting, "compare": comparing, "profile": profiling, "quantize": quantizing, "doctor": doctor}
+COMMANDS = {
+    "inspect": inspecting,
+    "compare": comparing,
+    "profile": profiling,
+    "quantize": quantizing,
+    "doctor": doctor,
+    "tune": tune,
+}
 MISTAKE = 2
-"""The exit code that argparse uses too. 1 means that `compare` or `doctor` found something."""
+"""The exit code that argparse uses too. 1 means that `compare`, `doctor` or `tune` found something."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

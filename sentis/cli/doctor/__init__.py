@@ -31,6 +31,7 @@ def run(options: Namespace) -> int:
     if best is not BackendType.CPU:
         table("Driver", machine.driver())
         table("Limits", machine.limits())
+        table("Tuning", machine.tuning())
     table("Driver settings in the environment", machine.settings())
     cause, *advice = reason.splitlines() or [""]
     table("Backends", [(each, "available" if each in available else f"missing. {cause}") for each in BEST_FIRST])

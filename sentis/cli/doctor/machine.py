@@ -7,6 +7,7 @@ from importlib import metadata
 
 from engine.graphics.device import device
 from engine.version import VERSION
+from sentis.backends.gpu import tuned
 
 Rows = list[tuple[str, object]]
 
@@ -44,6 +45,18 @@ def limits() -> Rows:
         "work groups in a dispatch": found.work_groups,
     }
     return [(name, f"{most:,}") for name, most in named.items() if most]
+
+
+def tuning() -> Rows:
+    try:
+        stored, otherwise = tuned.stored(), "`sentis tune` measures this GPU."
+    except tuned.UnusableTable as reason:
+        stored, otherwise = {}, f"The stored one is ignored, as {reason}. Run `sentis tune` again."
+    return [
+        (name, tuned.described(stored[medium]) if medium in stored else f"the default table. {otherwise}")
+        for medium, name in tuned.BACKENDS.items()
+        if medium == "texture" or device().has_compute
+    ]
 
 
 def settings() -> Rows:
