@@ -20,6 +20,7 @@ from sentis.enums import BackendType
 
 SUMMARY = "Measures this GPU's best tile sizes and ways of reading, and keeps them for later runs."
 SECONDS = 75
+LAST_RACE_SECONDS = 20
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -32,6 +33,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     if options.forget:
+        if options.backend or options.start:
+            raise UserError("--forget deletes the tables of all backends, and measures nothing. Give it alone.")
         say("The tuned tables are forgotten." if tuned.forget() else "No tuned table is stored.")
         return 0
     backends = _backends(options.backend)
@@ -50,7 +53,8 @@ def run(options: Namespace) -> int:
                 complain("Run `sentis doctor`, which checks the driver.")
                 return 1
     except KeyboardInterrupt:
-        complain("\nStopped. Nothing is stored.")
+        print(flush=True)  # Ends the line of the step.
+        complain("Stopped. Nothing is stored.")
         raise
     tuned.store(found)
     say(f"The result is stored in {tuned.file()}")
@@ -84,7 +88,7 @@ def _changes_worth_keeping(best: Tuning, backend: BackendType, loads: Mapping[st
             say(f"  The default table is dropped, as {fault_of(error)}")
             is_better = True
         if len(entrants) > 1:
-            times = race(entrants)
+            times = race(entrants, LAST_RACE_SECONDS)
             rows = zip(loads, times[default], times[best], strict=True)
             cells = [(name, f"{old * 1e3:9.3f}", f"{new * 1e3:9.3f}") for name, old, new in rows]
             table(f"Milliseconds on {backend}", [("", f"{'default':>9}", f"{'found':>9}"), *cells])

@@ -18,10 +18,12 @@ from sentis.tensor import Tensor
 from sentis.worker.worker import Worker
 
 ROUNDING = 1e-3
-ROUNDS = 8
+FEWEST_ROUNDS, MOST_ROUNDS = 3, 8
+RACE_SECONDS = 4
+"""After this a race ends, if it has had the fewest rounds."""
 SAMPLE_SECONDS = 0.01
 """Quicker runs are timed in a batch, as waiting for a GPU can take longer than a run."""
-HOPELESS, ROUNDS_FOR_THE_HOPELESS = 1.5, 3
+HOPELESS = 1.5
 """A table that takes so many times as long as the best leaves the race early."""
 
 
@@ -61,19 +63,21 @@ def checked(table: Tuning, backend: BackendType, workloads: Sequence[Workload]) 
         yield trials
 
 
-def race(entrants: Mapping[Tuning, Entrant]) -> dict[Tuning, list[float]]:
+def race(entrants: Mapping[Tuning, Entrant], seconds: float = RACE_SECONDS) -> dict[Tuning, list[float]]:
     """Each one's seconds for each workload.
 
     They take turns, so that a drifting clock rate treats all alike. Other programs can only slow a run down, so its
     best time counts.
     """
     best = {table: [math.inf] * len(trials) for table, trials in entrants.items()}
-    running = list(entrants)
-    for done in range(1, ROUNDS + 1):
+    running, end = list(entrants), perf_counter() + seconds
+    for done in range(1, MOST_ROUNDS + 1):
         for table in running:
             best[table] = [min(old, trial.seconds()) for old, trial in zip(best[table], entrants[table], strict=True)]
         running.reverse()
-        if done >= ROUNDS_FOR_THE_HOPELESS:
+        if done >= FEWEST_ROUNDS:
+            if perf_counter() > end:
+                break
             slowest_allowed = HOPELESS * min(map(geometric_mean, best.values()))
             running = [table for table in running if geometric_mean(best[table]) <= slowest_allowed]
     return best

@@ -154,6 +154,7 @@ def test_what_cannot_be_done_is_refused_before_any_measuring(sentis, monkeypatch
     monkeypatch.setattr(tune, "search", None)
     tuned.folder().write_text("in the way")
     refusals = {"is a file, and not a folder": sentis("tune"), "nothing to tune": sentis("tune", "--backend", "cpu")}
+    refusals["Give it alone"] = sentis("tune", "--forget", "--backend", "GPUPixel")
     monkeypatch.setattr(choice, "best_available", lambda: (BackendType.GPUPixel, ""))
     refusals["Choose GPUPixel"] = sentis("tune", "--backend", "GPUCompute")
     monkeypatch.setattr(choice, "best_available", lambda: (BackendType.CPU, ""))
