@@ -10,7 +10,7 @@ from engine.graphics.device import device
 from engine.graphics.layers import Layers
 from engine.graphics.progress import Task, reporting
 from sentis.backends.cpu import CPUBackend
-from sentis.backends.gpu import tuning
+from sentis.backends.gpu import tuned
 from sentis.backends.gpu.blocking import Blocking
 from sentis.backends.gpu.checks import with_checks
 from sentis.backends.gpu.executable import Bindable, Checks, GPUExecutable
@@ -41,7 +41,7 @@ class GPUBackend:
 
     def __init__(self, medium: Literal["buffer", "texture"]) -> None:
         gpu = device()
-        self._target = Target(medium, gpu.limits, tuning.SOFTWARE if gpu.is_software else tuning.HARDWARE)
+        self._target = Target(medium, gpu.limits, tuned.table_for(medium))
         # A buffer takes an array as it lies, where a texture would have the host pack it.
         self._most_uploaded_words = gpu.limits.storage_bytes // 4 if medium == "buffer" else gpu.limits.buffer_texels
         # Both live for as long as some plan of this worker uses them.
