@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import SupportsIndex
 
 import numpy as np
@@ -28,6 +29,7 @@ def _sizes(given: tuple[SupportsIndex | Iterable[int], ...], lowest: int) -> tup
     return sizes
 
 
+@lru_cache(256)
 def check_allocation(*sizes: int) -> None:
     if problem := excess(sizes):
         raise InputError(f"This needs {problem}. Work on a part at a time.")

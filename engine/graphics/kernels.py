@@ -31,6 +31,7 @@ class KernelCall:
         self._targets = [0] * samplers
         self._blocks = (ctypes.c_uint * blocks)()
         self._has_multi_bind = device().version >= (4, 4)
+        self._barrier_bits = GL.GL_TEXTURE_FETCH_BARRIER_BIT | GL.GL_SHADER_STORAGE_BARRIER_BIT
         program.use()
         for unit in range(samplers):
             GL.glUniform1i(program.location(f"t{unit}"), unit)
@@ -66,7 +67,7 @@ class KernelCall:
             flush()
         _queued_load += self.load
         if self.waits:
-            BARE_GL.glMemoryBarrier(GL.GL_TEXTURE_FETCH_BARRIER_BIT | GL.GL_SHADER_STORAGE_BARRIER_BIT)
+            BARE_GL.glMemoryBarrier(self._barrier_bits)
         BARE_GL.glUseProgram(self.program.name)
         BARE_GL.glUniform4iv(self._numbers_location, self._vectors, self._numbers)
         if not self._has_multi_bind:

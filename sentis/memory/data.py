@@ -227,9 +227,9 @@ class TextureMemory(GPUMemory):
         return self.surface.read().ravel()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Data:
-    """A tensor as plans see it."""
+    """A tensor as plans see it. It never changes, but a frozen class would be slow to make."""
 
     shape: Shape
     dtype: DType
