@@ -43,6 +43,10 @@ class Layout:
         texels = self.texel_shape(shape)
         return tuple(-(-size // side) for size, side in zip(texels, self.tile, strict=True)) if self.tile else texels
 
+    def axis_order(self, rank: int) -> list[int]:
+        """From slowest to fastest. Boxes lie with the blocked axis last, so that all channels of a pixel are near."""
+        return sorted(range(rank), key=lambda axis: bool(self.tile) and axis == self.axis)
+
     def texel_count(self, shape: Shape) -> int:
         """In one layer."""
         return math.prod(self.tile_counts(shape))

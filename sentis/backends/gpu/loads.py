@@ -162,7 +162,8 @@ class Loads:
         """Sampling clamps by itself, and unlike texelFetch it spares llvmpipe a mipmap look-up for each pixel."""
         code, sampler = self._code, f"t{_slot(self.sampled, source)}"
         point, layer = self._tile_and_layer(point, source.layout.tile)
-        position = code.text(code.ravel(point, source.layout.tile_counts(source.value.shape)))
+        counts, order = source.layout.tile_counts(source.value.shape), source.layout.axis_order(len(point))
+        position = code.text(code.ravel(tuple(point[axis] for axis in order), [counts[axis] for axis in order]))
         step = code.let("vec2", f"1.0 / vec2(textureSize({sampler}, 0).xy)")
         centre = f"(vec2({self._column_and_row(source, position)}) + 0.5) * {step}"
         return code.let(vector_type(source.value.dtype), f"textureLod({sampler}, vec3({centre}, {layer}), 0.0)")

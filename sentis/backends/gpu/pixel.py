@@ -34,7 +34,8 @@ class PixelShader(Shader):
         else:
             width, height = self.layout.texture_size(shape)
             fragment = code.let("int", f"{y} * {code.number('width', width)} + {x}")
-            points = self.tile_points(fragment, self.grid, self.layout.tile or (1,) * len(shape), range(len(shape)))
+            tile, order = self.layout.tile or (1,) * len(shape), self.layout.axis_order(len(shape))
+            points = self.tile_points(fragment, self.grid, tile, order)
         outputs = []
         for layer, (point, lanes) in enumerate(zip(points, self.lanes_at(points), strict=True)):
             code.do(f"result{layer} = {self.texel(point, lanes)};")
