@@ -5,6 +5,7 @@ from engine.audio.microphone import Microphone as Microphone
 from engine.audio.sound import AudioSettings as AudioSettings
 from engine.audio.source import AudioRolloffMode as AudioRolloffMode
 from engine.audio.source import AudioSource as AudioSource
+from engine.base.ranges import Range as Range
 from engine.frame.application import Application as Application
 from engine.frame.application import Debug as Debug
 from engine.frame.awaitable import Awaitable as Awaitable

@@ -15,7 +15,7 @@ Defer = Callable[[Callable[[], None]], object]
 
 
 class NeuralBehaviour(MonoBehaviour):
-    """It uses only OnEnable, OnRenderImage and OnDisable, so a subclass may have the other callbacks to itself.
+    """It uses only OnEnable, OnRenderImage, OnDisable and OnValidate, so a subclass may have the others to itself.
 
     The stock classes also list MonoBehaviour as a base: the schema finds behaviours by parsing top-level files.
     """
@@ -41,8 +41,10 @@ class NeuralBehaviour(MonoBehaviour):
     _finest_step: ClassVar[int] = 32
     """A size that the model leaves open is the frame's, to a multiple of this: most networks halve it five times."""
     _held: ExitStack | None = None
+    _set_up_with: list[object] | None = None
 
     def OnEnable(self) -> None:
+        self._set_up_with = self._model_fields()
         if not self.GetComponent(Camera):
             Debug.LogWarning(f"{self!r} works on a camera's picture, but that object has no Camera. Move it to one.")
         model = ModelLoader.Load(self.modelAsset)
@@ -65,6 +67,15 @@ class NeuralBehaviour(MonoBehaviour):
         if self._held:
             self._held.close()
         self._held = None
+
+    def OnValidate(self) -> None:
+        if self.isActiveAndEnabled and self._model_fields() != self._set_up_with:
+            self.enabled = False
+            self.enabled = True
+
+    def _model_fields(self) -> list[object]:
+        names = ("modelAsset", "backend", "outputName", *(each.name for each in dataclasses.fields(InputFields)))
+        return [getattr(self, name, None) for name in names]
 
     def _set_up(self, model: Model, on_disable: Defer) -> None:
         """Checks the model's outputs, and makes what `_render_picture` needs."""

@@ -55,6 +55,8 @@ class Run:
                 has_end = self._frames or (follows_videos and video_endings())
                 return bool(played) and not has_end and exit_code != CLOSED_PIPE
             session.step()
+            if not session.has_advanced:
+                continue
             played += 1
             if add_frame and not session.player.failed:
                 if follows_videos and played > 1 and (endings := video_endings()) and all(endings):

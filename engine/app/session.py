@@ -6,6 +6,9 @@ from engine.loading.scene_file import SceneFile
 
 
 class Session(Disposable):
+    has_advanced = True
+    """Whether the last step played a frame, as it does unless the scene is paused."""
+
     def __init__(self, scene: SceneFile, settings: Settings) -> None:
         self.settings = settings
         self.player = Player(scene, settings)

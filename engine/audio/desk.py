@@ -56,6 +56,14 @@ class Desk:
         if self._speakers:
             self._speakers.append(self.frame_samples(length))
 
+    def hold(self) -> None:
+        """Every sound waits where it is, until the next frame ends."""
+        if self._speakers and not run_state.current().fixed_clock:
+            wishes = self._prepare_cues(0)
+            for controls in filter(None, wishes.values()):
+                controls.is_held = True
+            self._speakers.revise(partial(self._obey, wishes))
+
     def frame_samples(self, length: int) -> Samples:
         return self._before_frame.ahead(length)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Range:
-    """Limits what a scene file may say, as in `Annotated[float, Range(0, 1)]`."""
+    """Limits what a scene may say, and gives a slider in the inspector, as in `Annotated[float, Range(0, 1)]`."""
 
     low: float
     high: float = float("inf")

@@ -45,10 +45,10 @@ class Subsystem:
 
     @classmethod
     @contextmanager
-    def set_aside(cls) -> Iterator[Self]:
-        """Meanwhile a new one stands in, so that nothing in the block can touch the running one."""
+    def set_aside(cls, spare: Self | None = None) -> Iterator[Self]:
+        """Meanwhile `spare` or a new one stands in, so that nothing in the block can touch the running one."""
         subsystems, running = run_state.current().subsystems, cls.current()
-        subsystems[cls] = spare = cls()
+        subsystems[cls] = spare = spare or cls()
         try:
             yield spare
         finally:

@@ -61,18 +61,18 @@ class Window:
         self._mouse: tuple[float, float] | None = None
         self._is_full_screen = False
         self.full_screen = full_screen
-        self._shown_sizes = self.picture_size, self._pixel_size()
+        self._shown_sizes = self.picture_size, self.pixel_size()
 
     @property
     def picture_size(self) -> Size:
         """The pixels that the next frame should have."""
-        width, height = self._pixel_size() if self._high_dpi else self._window.size
+        width, height = self.pixel_size() if self._high_dpi else self._window.size
         return self._fixed_size or (max(width, 1), max(height, 1))
 
     @property
     def scale(self) -> float:
         """The picture's pixels to a point."""
-        return self._density() if self._high_dpi and not self._fixed_size else 1.0
+        return self.density() if self._high_dpi and not self._fixed_size else 1.0
 
     @property
     def full_screen(self) -> bool:
@@ -108,22 +108,22 @@ class Window:
     def show(self, picture: RenderTexture) -> None:
         """As large as fits, between black bars."""
         size = picture.width, picture.height
-        self._shown_sizes = size, self._pixel_size()
+        self._shown_sizes = size, self.pixel_size()
         if self._mouse:  # A resize or a reload changes what a resting mouse is over.
             self._move_mouse(self._mouse)
-        picture.gpu_surface().copy_to_window(letterbox(*self._shown_sizes), self._pixel_size())
+        picture.gpu_surface().copy_to_window(letterbox(*self._shown_sizes), self.pixel_size())
         self._window.flip()
 
-    def _pixel_size(self) -> Size:
+    def pixel_size(self) -> Size:
         window, width, height = ctypes.c_void_p(self._sdl.SDL_GL_GetCurrentWindow()), ctypes.c_int(), ctypes.c_int()
         self._sdl.SDL_GL_GetDrawableSize(window, ctypes.byref(width), ctypes.byref(height))
         return max(width.value, 1), max(height.value, 1)
 
-    def _density(self) -> float:
-        return round(self._pixel_size()[0] / max(self._window.size[0], 1), 2)
+    def density(self) -> float:
+        return round(self.pixel_size()[0] / max(self._window.size[0], 1), 2)
 
     def _move_mouse(self, point: tuple[float, float]) -> None:
-        self._mouse, density = point, self._density()
+        self._mouse, density = point, self.density()
         devices.move(*picture_pixel((point[0] * density, point[1] * density), *self._shown_sizes))
 
 

@@ -25,7 +25,7 @@ MOUSE_MESSAGES = tuple(f"OnMouse{what}" for what in ("Enter", "Over", "Exit", "D
 TOUCH_MESSAGES = tuple(f"On{kind}{what}" for kind in ("Collision", "Trigger") for what in ("Enter", "Stay", "Exit"))
 MAY_YIELD = ("Start", *MOUSE_MESSAGES, *TOUCH_MESSAGES)
 MAY_BE_ASYNC = (*SET_UP_CALLBACKS, "FixedUpdate", "Update", "LateUpdate", *MOUSE_MESSAGES, *TOUCH_MESSAGES)
-CALLBACKS = (*MAY_BE_ASYNC, "OnRenderImage", "OnGUI", "OnApplicationQuit", "OnDisable", "OnDestroy")
+CALLBACKS = (*MAY_BE_ASYNC, "OnRenderImage", "OnGUI", "OnApplicationQuit", "OnDisable", "OnDestroy", "OnValidate")
 ONLY_IN_UNITY = (
     *("OnPreCull", "OnPreRender", "OnPostRender", "OnRenderObject"),
     *("OnMouse", "OnCollision", "OnTrigger"),

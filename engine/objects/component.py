@@ -116,6 +116,7 @@ class MonoBehaviour(Component):
 
     Awake, OnEnable, Start; each frame FixedUpdate as often as is due, Update, LateUpdate and, beside a Camera,
     OnRenderImage(source, destination), then OnGUI; and at the end OnApplicationQuit, OnDisable, OnDestroy.
+    OnValidate comes when the inspector or a saved scene has changed one of its fields.
     Those up to LateUpdate may be `async def`, and Start may be a generator.
     """
 

@@ -34,12 +34,14 @@ class Renderer(Subsystem):
         self.screen = RenderTexture(1, 1, DEPTH_BITS)
         self._scratch, self._workspace = _Scratch(), Workspace()
         self._idle_effects: set[str] = set()
+        self._frame: Frame | None = None
 
     def steps(self) -> PhaseSteps:
         return {Phase.PREPARE: self._require_driver, Phase.RENDER: self._draw}
 
     def end(self) -> None:
         self.screen.Release()
+        self._frame = None
         self._scratch, self._workspace = _Scratch(), Workspace()
         RenderTexture.active = None
 
@@ -60,8 +62,14 @@ class Renderer(Subsystem):
     def _draw(self) -> None:
         world, output = World.current(), Output.current()
         queued, output.queued = output.queued, []
-        frame = Frame(world, queued, DebugLines.current().take_for_frame(), self._workspace)
-        cameras = sorted(world.running(Camera), key=lambda camera: camera.depth)
+        self._frame = Frame(world, queued, DebugLines.current().take_for_frame(), self._workspace)
+        self.draw_again()
+
+    def draw_again(self) -> None:
+        """The world as it is now, with the instances and debug lines of the latest frame."""
+        if not (frame := self._frame):
+            return
+        cameras = sorted(frame.world.running(Camera), key=lambda camera: camera.depth)
         first_on_screen = next((camera for camera in cameras if camera.targetTexture is None), None)
         if first_on_screen and not self._fills_screen(first_on_screen):
             self.screen.gpu_surface().clear(tuple(Color.black))  # Or the rest would show earlier frames.

@@ -58,6 +58,18 @@ def test_a_change_is_heard_at_once_though_much_is_queued(live):
     assert not heard[7440:].any() and largest_jump(heard) < 0.01
 
 
+def test_a_pause_holds_every_sound_until_the_next_frame(live):
+    player, queue, source = live
+    source.ignoreListenerPause = True
+    source.Play()
+    player.step(0.05)
+    queue.play(2400)
+    Sound.current().use().hold()
+    assert not queue.play(9600)[2400:].any()
+    player.step(0.05)
+    assert queue.play(4800).any() and source.isPlaying
+
+
 def test_a_clip_that_has_just_ended_is_not_revived_by_loop(live):
     player, queue, source = live
     source.loop = False
