@@ -22,14 +22,19 @@ def read_assigned(value: object, hint: Any, field: str) -> object:
         raw = None if value is None else parse(json.dumps(value, default=_as_plain, ensure_ascii=False))
     except (TypeError, ValueError, ParseError):
         raise TypeError(f"{field} is {_described(hint)}, not {value!r}.") from None
+    try:
+        return read_loose(raw, hint, field)
+    except SceneError as error:
+        raise TypeError(str(error).replace(f"{field}: expected ", f"{field} is ", 1)) from None
+
+
+def read_loose(raw: yaml.Node | None, hint: Any, field: str) -> Any:
+    """For a value that stands in no file."""
     scene = Scenes.current().active
     file, assets = (scene.absolute_path, scene.assets) if scene else (Path("script"), Assets())
     read = Values(assets, _no_object, _no_object, _no_object).of(hint)
     assert read
-    try:
-        return read(Node(file, raw or yaml.ScalarNode(NULL_TAG, ""), field))
-    except SceneError as error:
-        raise TypeError(str(error).replace(f"{field}: expected ", f"{field} is ", 1)) from None
+    return read(Node(file, raw or yaml.ScalarNode(NULL_TAG, ""), field))
 
 
 def _as_plain(value: object) -> object:

@@ -1,11 +1,12 @@
 """Makes the objects that plans describe, and fills in their fields."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
+from weakref import ref
 
 from engine.base.errors import UserError
 from engine.base.failures import describe
@@ -18,9 +19,11 @@ from engine.loading.plain_values import Reader, read_bool, read_coordinates, rea
 from engine.loading.plans import ComponentPlan, ObjectPlan, Planner, Scope, Setting
 from engine.loading.prefabs import Prefab
 from engine.loading.values import Values
+from engine.objects.attachment import lifecycle_of
 from engine.objects.component import RESERVED_NAMES, Component
 from engine.objects.fields import field_hints, field_names, has_value
 from engine.objects.game_object import GameObject
+from engine.objects.lifecycle import Lifecycle
 from engine.objects.registry import BUILT_IN
 from engine.objects.transform import Transform
 from engine.objects.world import World
@@ -35,13 +38,32 @@ MADE_BY_SCRIPTS = (Texture, RenderTexture, Mesh)
 """A script that annotates one with no default often means to make it in Start, so a scene need not give it."""
 
 
+class Made(NamedTuple):
+    """What a build made of each plan, for live editing. It keeps none of that alive."""
+
+    roots: list[ObjectPlan]
+    lifecycles: dict[ObjectPlan | ComponentPlan, ref[Lifecycle]]
+    """That of an object is its transform's."""
+
+    @property
+    def has_survivors(self) -> bool:
+        return any(map(self.living, self.lifecycles))
+
+    def living(self, plan: ObjectPlan | ComponentPlan) -> Lifecycle | None:
+        lifecycle = self.lifecycles[plan]()
+        return lifecycle if lifecycle and not lifecycle.destroyed else None
+
+
 class Builder:
     """One load of a scene, with the prefabs that its fields name."""
 
-    def __init__(self, scene: Scope | None) -> None:
-        self.planner, self.assets = Planner(), Assets()
+    def __init__(
+        self, scene: Scope | None, assets: Assets | None = None, made: Mapping[ObjectPlan, GameObject] | None = None
+    ) -> None:
+        """With `assets` and `made`, it reads new values for a scene that is there already."""
+        self.planner, self.assets = Planner(), assets or Assets()
         self._scene = scene
-        self._made: dict[ObjectPlan, GameObject] = {}
+        self._made: dict[ObjectPlan, GameObject] = dict(made or {})
         self._prefabs: dict[Path, Prefab] = {}
         self._hints: dict[type, dict[str, Any]] = {}
         self._readers: dict[tuple[type, Scope], dict[str, Reader | None]] = {}
@@ -49,10 +71,20 @@ class Builder:
         """Thousands of fields may name one crowded object."""
         self._unfilled: deque[tuple[Component, ComponentPlan]] = deque()
 
-    def build(self, roots: list[ObjectPlan]) -> None:
+    def build(self, roots: list[ObjectPlan]) -> Made:
         """Makes every object and component before it reads any field, as a field can name one further down."""
         self._add(roots)
+        parts: list[tuple[Component, ObjectPlan | ComponentPlan]] = list(self._unfilled)
+        parts += [(owner.transform, plan) for plan, owner in self._made.items()]
         self._fill_all()
+        return Made(roots, {plan: ref(lifecycle_of(component)) for component, plan in parts})
+
+    def read(self, kind: type, plan: ComponentPlan, field: str) -> tuple[object, Node] | None:
+        """A field's value and where that is written, or None if it is not given."""
+        self._check_names(kind, plan)
+        found = self._read(kind, field, plan.fields.get(field), plan.name)
+        self._fill_all()
+        return found
 
     def prefab(self, path: Path) -> Prefab:
         with World.set_aside():
@@ -104,14 +136,12 @@ class Builder:
 
     def _fill(self, component: Component, plan: ComponentPlan) -> None:
         kind: type = type(component)
-        readers = self._readers_for(kind, plan.name, plan.scope)
-        for field, setting in plan.fields.items():
-            if field not in readers:
-                raise _no_such_field(kind, setting.key, setting.value, list(readers))
-        for field, read in readers.items():
+        self._check_names(kind, plan)
+        for field, read in self._readers_for(kind, plan.name, plan.scope).items():
             hint = self._hints[kind].get(field)
-            is_set = self._apply(component, field, plan.fields.get(field), plan.name)
-            if not is_set and hint and read and not has_value(component, field) and not _is_made_by_scripts(hint):
+            if found := self._read(kind, field, plan.fields.get(field), plan.name):
+                _set(component, field, *found)
+            elif hint and read and not has_value(component, field) and not _is_made_by_scripts(hint):
                 raise plan.name.error(
                     f"{kind.__name__} needs {field!r}. Give it a value here or with --set, or a default in the class."
                 )
@@ -121,22 +151,24 @@ class Builder:
             except UserError as error:
                 raise plan.name.error(str(error)) from None
 
-    def _apply(self, component: Component, field: str, given: Setting | None, name: Node) -> bool:
+    def _check_names(self, kind: type, plan: ComponentPlan) -> None:
+        readers = self._readers_for(kind, plan.name, plan.scope)
+        for field, setting in plan.fields.items():
+            if field not in readers:
+                raise _no_such_field(kind, setting.key, setting.value, list(readers))
+
+    def _read(self, kind: type, field: str, given: Setting | None, name: Node) -> tuple[object, Node] | None:
         """A value that is left blank counts as not given, unless the field's type has an empty value."""
-        kind: type = type(component)
         while given:
             if not (read := self._readers_for(kind, name, given.scope)[field]):
                 raise _cannot_be_set(kind, field, self._hints[kind].get(field), given.value)
             try:
-                value = read(given.value)
+                return read(given.value), given.value
             except SceneError:
                 if not given.value.is_blank:
                     raise
                 given = given.earlier
-            else:
-                _set(component, field, value, given.value)
-                return True
-        return False
+        return None
 
     def _readers_for(self, kind: type, name: Node, scope: Scope) -> dict[str, Reader | None]:
         if (kind, scope) not in self._readers:

@@ -33,7 +33,7 @@ def apply_override(text: str, scope: Scope) -> None:
     if not (parts := ASSIGNMENT.fullmatch(text)):
         raise whole.error(FORM)
     target, field = parts["target"], parts["field"]
-    key, value = replace(whole, raw=yaml.ScalarNode("", field)), _read_value(parts["value"].strip(), whole)
+    key, value = replace(whole, raw=yaml.ScalarNode("", field)), read_typed(parts["value"].strip(), whole)
     path, _, component = target.rpartition("/")
     names_component = any(_namesakes(plan, component) for plan in scope.objects.at(path))
     if not path or (scope.objects.at(target) and not names_component):
@@ -44,7 +44,8 @@ def apply_override(text: str, scope: Scope) -> None:
         _component(scope.find(path, whole), component, whole).set(key, value, scope)
 
 
-def _read_value(text: str, whole: Node) -> Node:
+def read_typed(text: str, whole: Node) -> Node:
+    """YAML as people type it on one line. `whole` says where, for messages."""
     is_plain = not text.startswith(("[", "{", '"', "'"))
     if is_plain and NO_YAML_ON_A_COMMAND_LINE.search(text):
         return replace(whole, raw=yaml.ScalarNode("", text))
@@ -58,6 +59,7 @@ def _read_value(text: str, whole: Node) -> Node:
 def _set_own(plan: ObjectPlan, path: str, key: Node, value: Node) -> None:
     if key.text() not in OWN_KEYS:
         raise _no_such_key(plan, path, key)
+    plan.overridden.setdefault(key.text(), plan.keys.get(key.text()))
     plan.keys[key.text()] = value
 
 

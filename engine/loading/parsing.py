@@ -1,7 +1,8 @@
 """From bytes to PyYAML's nodes, within the limits. Whatever is wrong raises a ParseError that knows its line."""
 
 import re
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from json import detect_encoding
 from typing import Any
 
@@ -52,6 +53,11 @@ def parse(text: str) -> yaml.Node | None:
     except yaml.reader.ReaderError as error:
         problem = f"YAML text cannot hold the control character U+{error.character:04X}. Remove it"
         raise ParseError(_last_line(text[: error.position]), problem) from None
+
+
+def alias_span(node: yaml.Node) -> tuple[int, int] | None:
+    """Where the `*name` stands that gave this node. Its own marks are those of the anchor."""
+    return vars(node).get("alias")
 
 
 @dataclass
@@ -110,7 +116,8 @@ class _Composer(yaml.SafeLoader):
             raise self._error(problem, event.start_mark)
         if branch.is_open:
             raise self._error(f"the alias *{event.anchor} stands inside what it names", event.start_mark)
-        return branch
+        vars(node := copy(branch.node))["alias"] = event.start_mark.pointer, event.end_mark.pointer
+        return replace(branch, node=node)
 
     def _new(self, event: Any, anchors: dict[str, _Branch]) -> _Branch:
         if isinstance(event, yaml.ScalarEvent):

@@ -36,11 +36,13 @@ class Setting:
     """The prefab's own, which this overrides."""
 
 
-@dataclass
+@dataclass(eq=False)
 class ComponentPlan:
     name: Node
     scope: "Scope"
     fields: dict[str, Setting] = field(default_factory=dict)
+    listed: "tuple[Scope, int] | None" = None
+    """The outermost file that mentions it, and its place in the list there."""
 
     @property
     def class_name(self) -> str:
@@ -57,6 +59,10 @@ class ObjectPlan:
     keys: dict[str, Node] = field(default_factory=dict)
     components: list[ComponentPlan] = field(default_factory=list)
     children: list["ObjectPlan"] = field(default_factory=list)
+    listed: "tuple[Scope, int] | None" = None
+    """As that of a component. An object at the top has none."""
+    overridden: dict[str, Node | None] = field(default_factory=dict)
+    """What the files say for the keys that `--set` has replaced."""
 
     @property
     def name(self) -> str:
@@ -134,16 +140,17 @@ class Planner:
         for child in plan.children:
             unmentioned.setdefault(composed(child.name), deque()).append(child)
         new_names = []
-        for node in items_of(keys, "children"):
+        for place, node in enumerate(items_of(keys, "children")):
             if depth == limits.OBJECT_DEPTH:
                 raise node.error(f"objects nest more than {depth} deep here. A script can nest them deeper.")
             given = _object_keys(node)
             name = composed(given["name"].text("a name")) if "name" in given and "prefab" not in given else None
             if unmentioned.get(name):
-                self._merge(unmentioned[name].popleft(), given, scope, depth + 1)
+                self._merge(child := unmentioned[name].popleft(), given, scope, depth + 1)
             else:
-                plan.children.append(self._object(given, scope, depth + 1))
+                plan.children.append(child := self._object(given, scope, depth + 1))
                 new_names += [given["name"]] if name and name not in unmentioned else []
+            child.listed = scope, place
         _warn_of_misspelt_children(new_names, [name for name, left in unmentioned.items() if name and left])
 
 
@@ -152,13 +159,14 @@ def _merge_components(plan: ObjectPlan, nodes: list[Node], scope: Scope) -> None
     for each in plan.components:
         unmentioned.setdefault(each.class_name, deque()).append(each)
     known_from = {name: namesakes[0].scope for name, namesakes in unmentioned.items()}
-    for name, fields in (_name_and_fields(node) for node in nodes if not node.is_blank):
+    for place, (name, fields) in ((at, _name_and_fields(node)) for at, node in enumerate(nodes) if not node.is_blank):
         component = ComponentPlan(name, scope)
         if namesakes := unmentioned.get(component.class_name):
             component = namesakes.popleft()
         else:
             component.scope = known_from.get(component.class_name, scope)
             plan.components.append(component)
+        component.listed = scope, place
         for key, value in fields.entries(f"`field: value` pairs for {name.quoted()}").values() if fields else ():
             component.set(key, value, scope)
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from engine.base.ranges import Range
 from engine.base.spelling import composed
 from engine.loading.assets import Assets
-from engine.loading.builder import Builder
+from engine.loading.builder import Builder, Made
 from engine.loading.classes import Classes
 from engine.loading.document import Node, read_document, refusing_endless_nesting
 from engine.loading.overrides import apply_override
 from engine.loading.plain_values import read_bool, read_in_range, read_int
-from engine.loading.plans import Scope, check_version, items_of, read_scripts
+from engine.loading.plans import ObjectPlan, Planner, Scope, check_version, items_of, read_scripts
 
 if TYPE_CHECKING:
     from engine.loading.scene_tests import SceneTest
@@ -38,8 +38,9 @@ class SceneFile:
         self.absolute_path = path.resolve()
         self.assets = Assets()
         """What the last build loaded, for its prefabs too."""
+        self.made = Made([], {})
         with refusing_endless_nesting(path):
-            root = read_document(path, text=text)
+            self.root = root = read_document(path, text=text)
             check_version(root, "a scene, which begins with `objects:`")
             self._keys = root.keys_among(SCENE_KEYS, "a scene")
             known = (*DEFAULT_WINDOW, *WINDOW_SWITCHES)
@@ -62,16 +63,21 @@ class SceneFile:
         with refusing_endless_nesting(self.path):
             return read_tests(self._keys.get("tests"))
 
+    def plan(self, scope: Scope, planner: Planner) -> list[ObjectPlan]:
+        """The objects at its top. No script runs."""
+        with refusing_endless_nesting(self.path):
+            roots = planner.objects(items_of(self._keys, "objects"), scope)
+            scope.learn_names(roots)
+            for override in self.overrides:
+                apply_override(override, scope)
+        return roots
+
     def build(self) -> None:
         """Adds the scene's objects to the current world, with their fields filled in. No callback runs."""
         scope = Scope(self.classes())
         builder = Builder(scope)
         with refusing_endless_nesting(self.path):
-            roots = builder.planner.objects(items_of(self._keys, "objects"), scope)
-            scope.learn_names(roots)
-            for override in self.overrides:
-                apply_override(override, scope)
-            builder.build(roots)
+            self.made = builder.build(self.plan(scope, builder.planner))
         self.assets = builder.assets
 
 

@@ -64,6 +64,8 @@ class Scenes(Subsystem):
 
     def __init__(self) -> None:
         self.active: SceneFile | None = None
+        self.loaded: list[SceneFile] = []
+        """The active one, and others that had living objects when the last one came."""
         self._first: SceneFile | None = None
         self._requests: list[tuple[str, Path, LoadSceneMode]] = []
 
@@ -75,6 +77,7 @@ class Scenes(Subsystem):
         project = Project.current()
         project.identity = project.identity or scene.project
         scene.build()
+        self.loaded = [scene]
 
     def active_scene(self) -> SceneFile:
         if self.active is None:
@@ -106,6 +109,7 @@ class Scenes(Subsystem):
             self.active = scene
             Clock.current().begin_level()
             gc.collect()  # Frees the old scene's webcam before the new one opens it, and its GPU memory.
+        self.loaded = [*(each for each in self.loaded if each is self.active or each.made.has_survivors), scene]
         world.adopt(loaded)
 
 
