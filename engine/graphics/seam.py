@@ -1,8 +1,11 @@
-"""All that the engine knows of `sentis`, which it never imports. Importing `sentis` fills in the two variables."""
+"""All that the engine knows of `sentis`, which it never imports. Importing `sentis` fills in the variables."""
 
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
+from weakref import WeakKeyDictionary
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from engine.base.idioms import Steps
     from engine.graphics.commands import CommandBuffer
     from engine.graphics.textures import RenderTexture
@@ -28,6 +31,38 @@ class Converter(Protocol):
     def RenderToTexture(self, *arguments: Any, **options: Any) -> None: ...
     def RenderToScreen(self, *arguments: Any, **options: Any) -> None: ...
 
+
+class Port(NamedTuple):
+    """An input or an output."""
+
+    name: str
+    is_input: bool
+    shape: tuple[int, ...]
+    planes: "NDArray[Any] | None"
+    """Height x width x 1, 3 or 4, if it has the shape of a picture."""
+
+
+class Sighting(NamedTuple):
+    maker: str
+    backend: str
+    runs: int
+    seconds: float
+    """The total of those runs, which are the ones made while `inference_seconds` was set."""
+    memory_bytes: int
+    ports: list[Port]
+
+
+class Inspectable(Protocol):
+    """A Worker. Neither call changes what it computes."""
+
+    def take_sighting(self) -> Sighting: ...
+
+    def layer_seconds(self) -> list[tuple[str, float]]:
+        """Measured on a twin, with the latest inputs. It raises a UserError if there are none."""
+
+
+workers: WeakKeyDictionary[Inspectable, None] = WeakKeyDictionary()
+"""Those that are not disposed, oldest first."""
 
 converter: Converter | None = None
 """With it a CommandBuffer gains the conversions, as `using` brings in C#'s extension methods."""

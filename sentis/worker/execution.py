@@ -27,7 +27,8 @@ class Execution:
     def __init__(self, graph: Graph, backend: Backend) -> None:
         self._graph, self.runner = graph, Runner(backend)
         self._user_of_scratch: object = None
-        self._label = caller_name()
+        self.label = caller_name()
+        self.timed_runs, self.timed_seconds = 0, 0.0
 
     def run(self, inputs: Sequence[Data], outputs: Sequence[Cell]) -> RunReport:
         self._user_of_scratch = None
@@ -84,6 +85,10 @@ class Execution:
         with self.runner.rehearsing():
             yield (each for stretch in self.runner.stretches(self._graph, inputs, ()) for each in stretch.work)
 
+    def twin(self, backend: Backend) -> "Execution":
+        """It shares no memory, plan or random stream with this one."""
+        return Execution(self._graph, backend)
+
     def finish(self) -> None:
         self.runner.backend.finish()
 
@@ -101,7 +106,8 @@ class Execution:
         start = perf_counter()
         yield
         self.finish()
-        totals[self._label] += perf_counter() - start
+        totals[self.label] += (seconds := perf_counter() - start)
+        self.timed_seconds += seconds
 
 
 def idle_stretches(plans: Sequence[Plan]) -> list[Stretch]:

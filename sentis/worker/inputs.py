@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from engine.base.errors import suggest
+from engine.base.errors import DisposedError, suggest
 from sentis.enums import DataType
 from sentis.errors import InputError, escaped
 from sentis.ir.dtypes import FLOAT, INT32, DType
@@ -22,6 +22,7 @@ class Inputs:
     def __init__(self, entries: Sequence[Model.Input]) -> None:
         self._entries, self._places = entries, Places(entries, "input")
         self._tensors: list[Tensor[Any] | None] = [None] * len(entries)
+        self.names = [entry.name for entry in entries]
 
     def set(self, key: int | str, tensor: Tensor[Any]) -> None:
         place = self._places.of(key)
@@ -30,6 +31,10 @@ class Inputs:
 
     def clear(self) -> None:
         self._tensors = [None] * len(self._entries)
+
+    def held(self) -> list[Cell | None]:
+        """None for an input that is not set, or whose tensor is gone."""
+        return [None if tensor is None else cell_if_alive(tensor) for tensor in self._tensors]
 
     def cells(self, given: Sequence[Any]) -> list[Cell]:
         """Sets what is given, and returns every input."""
@@ -90,6 +95,13 @@ class Inputs:
                 "Make the tensor in that shape: from a texture, TextureConverter.ToTensor takes width, height and "
                 "channels. If the model works at other sizes, pass inputShapes to ModelLoader.Load."
             )
+
+
+def cell_if_alive(tensor: Tensor[Any]) -> Cell | None:
+    try:
+        return tensor.live_cell()
+    except DisposedError:
+        return None
 
 
 def word_of(entry: Model.Input | Model.Output) -> DType:

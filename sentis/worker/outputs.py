@@ -14,7 +14,7 @@ from sentis.model.model import Model
 from sentis.shapes import TensorShape
 from sentis.tensor import Tensor, TensorFloat, TensorInt
 from sentis.tensor.cell import Cell
-from sentis.worker.inputs import Places, word_of
+from sentis.worker.inputs import Places, cell_if_alive, word_of
 
 STALE = "its worker has scheduled another run since it was peeked. To keep an output, use CopyOutput"
 NOT_SCHEDULED = "There is no output yet. Call Schedule first."
@@ -28,10 +28,15 @@ class Outputs:
         self._entries, self._places = entries, Places(entries, "output")
         self._lent: dict[int, Tensor[Any]] | None = None
         self._why_none = NOT_SCHEDULED
+        self.names = [entry.name for entry in entries]
 
     @property
     def are_published(self) -> bool:
         return self._lent is not None
+
+    def held(self) -> list[Cell | None]:
+        lent = self._lent or {}
+        return [cell_if_alive(lent[place]) if place in lent else None for place in range(len(self._entries))]
 
     def new_cells(self) -> list[Cell]:
         return [Cell(word_of(entry)) for entry in self._entries]

@@ -5,14 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from copy import copy as shallow_copy
 from copy import deepcopy
 from functools import partial
+from importlib import import_module
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from engine.base.errors import DisposedError
 from engine.base.idioms import Disposable, Steps
+from engine.frame import run_state
 from engine.frame.awaitable import deliver_all
+from engine.graphics import seam
 from sentis.backends import choice
 from sentis.enums import BackendType, DeviceType
 from sentis.errors import InputError, TensorStateError
@@ -50,6 +54,9 @@ class Worker(Disposable):
         self._last_run = RunReport()
         self._pacer = Pacer(None, None)
         """That of the latest run."""
+        self._watched: list[Cell | None] | None = None
+        """While runs are timed, the inputs and outputs of the latest, which a script may dispose at once."""
+        seam.workers[self] = None
 
     @property
     def backendType(self) -> BackendType:
@@ -140,7 +147,8 @@ class Worker(Disposable):
         finally:
             self._outputs.withdraw("its worker was disposed")
             self._inputs.clear()
-            self._execution = None
+            self._execution = self._watched = None
+            seam.workers.pop(self, None)
 
     def __repr__(self) -> str:
         return f"Worker({self._model!r}, {self.backendType})"
@@ -177,13 +185,43 @@ class Worker(Disposable):
         """The kernels of a run on what WarmUp takes, for the caller to run in order."""
         return self.live_execution().rehearsal(self._inputs.examples(inputs))
 
+    def take_sighting(self) -> seam.Sighting:
+        from sentis.worker.sightings import port_of, retained_bytes
+
+        execution, cells = self.live_execution(), self._latest_cells()
+        names = enumerate([*self._inputs.names, *self._outputs.names])
+        ports = [port_of(name, place < len(self._inputs.names), cells[place]) for place, name in names]
+        memory = retained_bytes([*(plan.executable for plan in execution.runner.plans.kept()), *cells])
+        times = execution.timed_runs, execution.timed_seconds
+        return seam.Sighting(execution.label, self.backendType.name, *times, memory, list(filter(None, ports)))
+
+    def layer_seconds(self) -> list[tuple[str, float]]:
+        cells = self._latest_cells()[: len(self._inputs.names)]
+        if None in cells:
+            raise InputError("Its layers can be measured once it has run.")
+        twin = shallow_copy(self)
+        twin._execution = self.live_execution().twin(choice.create(self._backend_type))  # noqa: SLF001
+        profile = import_module("sentis.profiling").profile  # That floor lies above this one.
+        kernels = profile(twin, [Tensor.from_cell(cell) for cell in cells if cell], 3)
+        return [(", ".join(each.nodes).replace("node ", "") or each.kind, each.seconds) for each in kernels]
+
+    def _latest_cells(self) -> list[Cell | None]:
+        return self._watched or [*self._inputs.held(), *self._outputs.held()]
+
+    def _note_run(self, execution: Execution, inputs: Sequence[Cell], outputs: Sequence[Cell]) -> None:
+        is_timed = run_state.current().inference_seconds is not None and self._execution is not None
+        self._watched = [*inputs, *outputs] if is_timed else None
+        execution.timed_runs += is_timed
+
     def _run(self, execution: Execution, inputs: Sequence[Cell], outputs: Sequence[Cell]) -> None:
         self._last_run = execution.run(self._inputs.data(inputs), outputs)
+        self._note_run(execution, inputs, outputs)
 
     def _pauses(
         self, execution: Execution, inputs: Sequence[Cell], outputs: Sequence[Cell], pacer: Pacer
     ) -> Iterator[None]:
         self._last_run = yield from execution.pauses(self._inputs.data(inputs), outputs, pacer)
+        self._note_run(execution, inputs, outputs)
 
     def _steps(self, pacer: Pacer, pauses: Iterator[None], outputs: Sequence[Cell]) -> Steps:
         """One step more than there are pauses. The outputs are there when the last one returns."""
