@@ -25,7 +25,7 @@ class Interface(Subsystem):
         self.pointer, self.focus = self._interaction.pointer, self._interaction.focus
 
     def steps(self) -> PhaseSteps:
-        return {Phase.GUI: self._call_on_gui}
+        return {Phase.GUI: self.call_on_gui}
 
     def covers(self, point: Vector2 | Vector3) -> bool:
         """Whether a control or a box of the latest OnGUI lies at this pixel, counted as Input.mousePosition is."""
@@ -43,20 +43,32 @@ class Interface(Subsystem):
                     found.setdefault(label, []).append(area.visible)
         return found
 
-    def _call_on_gui(self) -> None:
-        screen, devices = target_or_screen(None), Devices.current()
-        self.pointer.begin_frame(devices.now, screen.height)
+    @contextmanager
+    def working_on(self, target: RenderTexture) -> Iterator[None]:
+        """One frame of controls that belong to no script. They answer the current devices."""
+        with self._frame(target), _passing(Pass(Canvas(target), self._interaction)) as now:
+            yield
+            now.end_script()
+
+    def call_on_gui(self) -> None:
+        with self._frame(screen := target_or_screen(None)):
+            canvas = Canvas(screen)
+            canvas.start_afresh()
+            if listeners := World.current().listeners("OnGUI"):
+                with _passing(Pass(canvas, self._interaction)) as now:
+                    for lifecycle, _ in listeners:
+                        if lifecycle.running and lifecycle.started:
+                            _call(lifecycle, now)
+            else:
+                self._interaction.states.clear()
+
+    @contextmanager
+    def _frame(self, target: RenderTexture) -> Iterator[None]:
+        devices = Devices.current()
+        self.pointer.begin_frame(devices.now, target.height)
         self.focus.begin_frame(devices.keystrokes, lets_go=self.pointer.has_pressed_elsewhere)
         Typesetter.current().begin_frame()
-        canvas = Canvas(screen)
-        canvas.start_afresh()
-        if listeners := World.current().listeners("OnGUI"):
-            with _passing(Pass(canvas, self._interaction)) as now:
-                for lifecycle, _ in listeners:
-                    if lifecycle.running and lifecycle.started:
-                        _call(lifecycle, now)
-        else:
-            self._interaction.states.clear()
+        yield
         self.pointer.end_frame()
         self.focus.end_frame()
         devices.set_typing(self.focus.is_typing)

@@ -33,6 +33,8 @@ class FieldKind(NamedTuple):
     max_length: int | None
     has_lines: bool = False
     mask: str = ""
+    is_replaced: bool = False
+    """Whether the click that gives it the focus selects all of it, as suits a number."""
 
     def shown(self, text: str) -> str:
         """It has a character for each of the text's."""
@@ -75,7 +77,7 @@ class Field(Scroller):
         """What the press selected, which a drag extends."""
         self._column: float | None = None
         """Where the caret was when it began to move up or down."""
-        self._has_moved = False
+        self._has_moved = self._is_taken_whole = False
         self._moved_at = 0.0
 
     def respond(self, now: Pass, key: Hashable, touch: Touch) -> None:
@@ -83,13 +85,15 @@ class Field(Scroller):
         if area := now.pointer.area(key):
             self._rect = Rect(*(part / now.scale for part in area.whole))
         if touch.began:
+            self._is_taken_whole = self.kind.is_replaced and focus.holder != key
             focus.give_to(key, by_click=True)
+            focus.selects_all = self._is_taken_whole
         if focus.holder == key and focus.selects_all:
             focus.selects_all = False
             if not self.kind.has_lines:
                 editor.select(0, len(editor.text))
             self._note_move()
-        if touch.dragged_to:
+        if touch.dragged_to and not self._is_taken_whole:
             self._drag(touch, touch.dragged_to, now.scale)
         for keystroke in focus.keystrokes_for(key):
             self._note_move()

@@ -1,1 +1,1 @@
-"""What a window adds to a run: reloading saved files, messages on screen, statistics and screenshots."""
+"""What a window adds to a run: following saved files, messages on screen, the inspector and screenshots."""

@@ -13,6 +13,7 @@ from engine.gui.gui import GUI
 from engine.live.statistics import Statistics
 
 NOTICE_SECONDS, FAILURE_SECONDS = 2.5, 15
+LETTERS_A_SECOND = 12
 MARGIN, PADDING, ROW_HEIGHT, FONT_SIZE = 8, 8, 18, 13
 PANEL, ERROR_PANEL, ERROR_HEADING, DIM_TEXT = "#14161ce6", "#4a1016f2", "#ffb4ab", "#a9b0bd"
 LONGEST_MESSAGE = 2000
@@ -30,35 +31,43 @@ class Overlay:
 
     def announce(self, notice: str) -> None:
         print(notice, file=sys.stderr, flush=True)
-        self._notice, self._notice_ends = notice, monotonic() + NOTICE_SECONDS
+        self._notice, self._notice_ends = notice, monotonic() + max(NOTICE_SECONDS, len(notice) / LETTERS_A_SECOND)
 
     def clear_errors(self) -> None:
         self.load_error, self._failure_ends, self._failures_seen = "", 0.0, 0
 
-    def over(self, screen: RenderTexture, failures: Sequence[str]) -> RenderTexture:
-        """The picture to show. `failures` are the messages of all that scripts have raised in this run."""
+    def note_failures(self, failures: Sequence[str]) -> None:
+        """They are the messages of all that scripts have raised in this run."""
         now = monotonic()
         if len(failures) > self._failures_seen:
             if now >= self._failure_ends:  # Those right after the first are mostly its echo.
                 self._failure, self._failure_ends = failures[self._failures_seen], now + FAILURE_SECONDS
             self._failures_seen = len(failures)
-        if not (self.load_error or self.statistics.is_shown or now < max(self._notice_ends, self._failure_ends)):
+
+    def over(self, screen: RenderTexture) -> RenderTexture:
+        """The picture to show."""
+        if not (
+            self.load_error or self.statistics.is_shown or monotonic() < max(self._notice_ends, self._failure_ends)
+        ):
             return screen
         if (self._picture.width, self._picture.height) != (screen.width, screen.height):
             self._picture = RenderTexture(screen.width, screen.height)
         Graphics.Blit(screen, self._picture)
         with drawing_on(self._picture):
             GUI.scale = Screen.scale
-            width, height = screen.width / Screen.scale, screen.height / Screen.scale
-            if self.load_error:
-                _draw_error("Not reloaded: the last good version is still running", self.load_error, width, height)
-            elif now < self._failure_ends:
-                _draw_error("A script failed", self._failure, width, height)
-            if now < self._notice_ends:
-                GUI.Label((MARGIN, MARGIN, 0, 0), self._notice, fontSize=FONT_SIZE, background=PANEL)
-            if self.statistics.rows:
-                _draw_table(self.statistics.rows, right=width - MARGIN)
+            self.draw(screen.width / Screen.scale, screen.height / Screen.scale)
         return self._picture
+
+    def draw(self, width: float, height: float) -> None:
+        if self.load_error:
+            _draw_error("Not reloaded: the last good version is still running", self.load_error, width, height)
+        elif monotonic() < self._failure_ends:
+            _draw_error("A script failed", self._failure, width, height)
+        if monotonic() < self._notice_ends:
+            place = (MARGIN, MARGIN, max(width - 2 * MARGIN, 1), 0)
+            GUI.Label(place, self._notice[:LONGEST_MESSAGE], fontSize=FONT_SIZE, background=PANEL, wordWrap=True)
+        if self.statistics.rows:
+            _draw_table(self.statistics.rows, right=width - MARGIN)
 
 
 def _draw_error(heading: str, message: str, width: float, height: float) -> None:

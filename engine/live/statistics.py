@@ -22,9 +22,9 @@ class Statistics:
         self._start_reading()
 
     @contextmanager
-    def timing_frame(self) -> Iterator[None]:
-        """Timing waits for the GPU, so it is done only while the figures are shown."""
-        if not self.is_shown:
+    def timing_frame(self, *, for_others: bool = False) -> Iterator[None]:
+        """Timing waits for the GPU, so it is done only while these figures, or those of the workers, are shown."""
+        if not (self.is_shown or for_others):
             yield
             return
         state, start = run_state.current(), perf_counter()
@@ -36,7 +36,7 @@ class Statistics:
         device().finish()
         self._frames += 1
         self._work += perf_counter() - start
-        if not self.rows or perf_counter() - self._since >= SECONDS_PER_READING:
+        if self.is_shown and (not self.rows or perf_counter() - self._since >= SECONDS_PER_READING):
             self._finish_reading()
 
     def _start_reading(self) -> None:

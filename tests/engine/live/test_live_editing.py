@@ -115,6 +115,16 @@ def test_a_broken_save_shows_its_error_while_the_last_good_version_runs_on(x_dis
     assert live.process.poll() is None
 
 
+def test_a_mended_value_is_applied_with_no_restart_and_the_folder_is_no_longer_watched(live, write):
+    write("scene.yaml", SCENE % "[broken]")
+    live.error_with("scene.yaml:2")
+    write("scene.yaml", SCENE % "mended")
+    assert live.process.stderr.readline() == "Applied scene.yaml: New Game Object/Probe.word\n"
+    write("notes.txt", "")
+    write("scene.yaml", SCENE % "again")
+    assert live.process.stderr.readline().startswith("Applied")
+
+
 def test_keys_show_times_and_save_a_screenshot_without_them(x_display, live):
     eventually(live.is_plain)
     live.press("F3")
