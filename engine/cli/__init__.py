@@ -131,9 +131,9 @@ def _play(options: Namespace, stopping: Stopping) -> int:
 def _session(scene: SceneFile, settings: Settings, options: Namespace) -> Session:
     if settings.headless:
         return Session(scene, settings)
-    from engine.live.window_session import WindowSession  # A headless run never loads pygame.
+    from engine.live.developer_session import DeveloperSession  # A headless run never loads pygame.
 
-    return WindowSession(scene, settings, full_screen=options.fullscreen, reloads=not options.no_reload)
+    return DeveloperSession(scene, settings, full_screen=options.fullscreen, reloads=not options.no_reload)
 
 
 def _has_display() -> bool:
