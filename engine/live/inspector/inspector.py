@@ -58,7 +58,6 @@ class Inspector:
         seen, kept = self.devices.now, DEVELOPER_KEYS | ({KeyCode.Mouse0} if self._picks else set())
         if any(map(_saves, self.devices.keystrokes)):
             kept.add(KeyCode.S)
-            self._save()
         if PAUSE_KEY in seen.pressed:
             self.playback.toggle()
         if STEP_KEY in seen.pressed:
@@ -78,6 +77,8 @@ class Inspector:
             GUI.scale = scale = min(density, size[0] / LEAST_WIDTH, size[1] / LEAST_HEIGHT)
             self._draw(screen, size[0] / scale, size[1] / scale)
             self._desk.end_frame()
+        if any(map(_saves, self.devices.keystrokes)):  # Only now has a field taken what was typed before it.
+            self._save()
         self._desk.carry_out()
         return self._canvas
 

@@ -18,6 +18,7 @@ from engine.graphics import seam
 from engine.graphics.device import device
 from engine.input import devices
 from engine.input.devices import Devices
+from engine.input.keys import KeyCode, Modifiers
 from engine.live.inspector.inspector import Inspector
 from engine.live.inspector.sight import object_at
 from engine.live.overlay import Overlay
@@ -122,6 +123,15 @@ def test_a_number_that_the_game_moves_can_be_typed_over_and_dragged(player):
     desk.frame((devices.move, x + 50, 719 - y), (devices.release, "mouse 0"))
     assert transform.position == Vector3(2, 7, 0)
     assert desk.tuning.unsaved == ["Cube.position = [2, 0, 0]", "Cube.scale = [1, 1, 1.5]"]
+
+
+def test_what_is_typed_in_the_same_frame_as_ctrl_s_is_saved(player):
+    desk = Desk(player)
+    desk.click("Object Cube")
+    desk.click("count")
+    shortcut = devices.Keystroke("", KeyCode.S, Modifiers.CONTROL)
+    desk.frame((devices.type_text, "7"), (devices.press, "s", shortcut))
+    assert "Probe: {count: 7}" in Path("scene.yaml").read_text()
 
 
 def test_the_game_gets_the_keys_and_with_pick_off_the_clicks_at_its_own_pixels(player):
@@ -251,8 +261,8 @@ def test_in_a_real_window_an_object_is_picked_edited_and_saved_with_no_restart(p
     do("key --window 0 F1")
     see(lambda screen: screen[60, 150].any())
     do(at["Picture"])
-    see(lambda screen: (screen == (255, 198, 92)).all(axis=2).any() or screen[35:60, 100:].max() > 100)
-    do(f"{at['position:x']} sleep 0.3 key --window 0 0 period 5 ctrl+s")
+    see(lambda screen: screen[35:60, 100:].max() > 100)
+    do(f"{at['position:x']} key --window 0 0 period 5 ctrl+s")
     hear(process.stderr, "Saved Cube.position in scene.yaml")
     saved = Path("scene.yaml").read_text()
     assert saved == f"{SCENE}    position: [0.5, 0, 0]\n"
