@@ -67,18 +67,18 @@ class Window:
         progress.listener = self._progress_bar.advance
         self._is_full_screen = False
         self.full_screen = full_screen
-        self._shown_sizes = self.picture_size, self._pixel_size()
+        self._shown_sizes = self.picture_size, self.pixel_size()
 
     @property
     def picture_size(self) -> Size:
         """The pixels that the next frame should have."""
-        width, height = self._pixel_size() if self._high_dpi else self._window.size
+        width, height = self.pixel_size() if self._high_dpi else self._window.size
         return self._fixed_size or (max(width, 1), max(height, 1))
 
     @property
     def scale(self) -> float:
         """The picture's pixels to a point."""
-        return self._density() if self._high_dpi and not self._fixed_size else 1.0
+        return self.density() if self._high_dpi and not self._fixed_size else 1.0
 
     @property
     def full_screen(self) -> bool:
@@ -114,7 +114,7 @@ class Window:
     def show(self, picture: RenderTexture) -> None:
         """As large as fits, between black bars."""
         size = picture.width, picture.height
-        self._shown_sizes = size, self._pixel_size()
+        self._shown_sizes = size, self.pixel_size()
         if self._mouse:  # A resize or a reload changes what a resting mouse is over.
             self._move_mouse(self._mouse)
         self._progress_bar.end()
@@ -123,7 +123,7 @@ class Window:
         self._window.flip()
 
     def _draw_last_frame(self) -> Size:
-        frame, size = self._last_frame, self._pixel_size()
+        frame, size = self._last_frame, self.pixel_size()
         region = letterbox((frame.width, frame.height), size) if frame else (0, 0, 0, 0)
         if region[2:] != size:
             clear_window()
@@ -131,16 +131,16 @@ class Window:
             frame.copy_to_window(region)
         return size
 
-    def _pixel_size(self) -> Size:
+    def pixel_size(self) -> Size:
         window, width, height = ctypes.c_void_p(self._sdl.SDL_GL_GetCurrentWindow()), ctypes.c_int(), ctypes.c_int()
         self._sdl.SDL_GL_GetDrawableSize(window, ctypes.byref(width), ctypes.byref(height))
         return max(width.value, 1), max(height.value, 1)
 
-    def _density(self) -> float:
-        return round(self._pixel_size()[0] / max(self._window.size[0], 1), 2)
+    def density(self) -> float:
+        return round(self.pixel_size()[0] / max(self._window.size[0], 1), 2)
 
     def _move_mouse(self, point: tuple[float, float]) -> None:
-        self._mouse, density = point, self._density()
+        self._mouse, density = point, self.density()
         devices.move(*picture_pixel((point[0] * density, point[1] * density), *self._shown_sizes))
 
 
