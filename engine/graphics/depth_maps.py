@@ -62,6 +62,7 @@ class DepthMaps:
         reading, area = view.framebuffer_name(), (0, 0, view.width, view.height)
         self.layers[0].draw_here()
         GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, reading)
+        device().before_copying_pixels()
         GL.glBlitFramebuffer(*area, *area, GL.GL_DEPTH_BUFFER_BIT, GL.GL_NEAREST)
         target.draw_here()
         self._bind(0)

@@ -76,6 +76,11 @@ class Device:
     def finish(self) -> None:
         GL.glFinish()
 
+    def before_copying_pixels(self) -> None:
+        """llvmpipe can miss that a queued draw writes a texture, if another queued draw reads it."""
+        if self.is_software:
+            self.finish()
+
 
 class Handle:
     """Owns one OpenGL object. A finalizer can run on any thread, so it only queues the deletion."""

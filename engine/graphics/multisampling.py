@@ -45,4 +45,5 @@ class Multisampled:
     def _copy_from(self, framebuffer: int, buffers: int) -> None:
         area = (0, 0, self.width, self.height)
         GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, framebuffer)
+        device().before_copying_pixels()
         GL.glBlitFramebuffer(*area, *area, buffers, GL.GL_NEAREST)

@@ -34,6 +34,7 @@ class Transfer:
         else:
             source.bind()
             GL.glBindBuffer(GL.GL_PIXEL_PACK_BUFFER, staging.handle.name)
+            device().before_copying_pixels()
             GL.glGetTexImage(GL.GL_TEXTURE_2D, 0, *source.format.transfer, ctypes.c_void_p(0))
             GL.glBindBuffer(GL.GL_PIXEL_PACK_BUFFER, 0)
         self._fence = GL.glFenceSync(GL.GL_SYNC_GPU_COMMANDS_COMPLETE, 0)

@@ -77,6 +77,7 @@ class Surface:
         device()  # Refuses another thread, where the call below would leave the array unwritten.
         self.bind()
         pixels = np.empty((self.height, self.width, self.format.channels), self.format.dtype)
+        device().before_copying_pixels()
         GL.glGetTexImage(GL.GL_TEXTURE_2D, 0, *self.format.transfer, pixels)
         return pixels
 
@@ -109,6 +110,7 @@ class Surface:
         GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, reading)
         left, bottom = max(x, 0), max(y, 0)
         right, top = min(x + source.width, self.width), min(y + source.height, self.height)
+        device().before_copying_pixels()
         GL.glBlitFramebuffer(left - x, bottom - y, right - x, top - y, left, bottom, right, top, buffers, GL.GL_NEAREST)
 
     def copy_to_window(self, region: tuple[int, int, int, int]) -> None:
@@ -117,6 +119,7 @@ class Surface:
         GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, self.framebuffer_name())
         GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, 0)
         smoothing = GL.GL_NEAREST if (width, height) == size else GL.GL_LINEAR
+        device().before_copying_pixels()
         GL.glBlitFramebuffer(
             0, 0, *size, left, bottom, left + width, bottom + height, GL.GL_COLOR_BUFFER_BIT, smoothing
         )

@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -125,3 +127,21 @@ def test_other_mistakes_say_how_to_fix_them(tmp_path):
         CommandBuffer().ScheduleWorker(None)
     with pytest.raises(UserError, match="no picture at"):
         Texture2D.Load(tmp_path / "missing.png")
+
+
+def test_a_copy_of_a_texture_follows_every_draw_that_is_queued():
+    chance, values = random.Random(0), [0] * 4
+    textures = [RenderTexture(300, 300) for _ in values]
+    for _ in range(400):
+        for _ in range(chance.randrange(1, 7)):
+            (target, source), kind = chance.sample(range(4), 2), chance.random()
+            surface, values[target] = textures[target].gpu_surface(), values[source]
+            if kind < 0.4:
+                values[target] = chance.randrange(256)
+                surface.clear((values[target] / 255,) * 4)
+            elif kind < 0.5:
+                surface.paste(textures[source].gpu_surface())
+            else:
+                Graphics.Blit(textures[source], textures[target])
+        read = chance.randrange(4)
+        assert (textures[read].gpu_surface().read() == values[read]).all()

@@ -15,7 +15,6 @@ from PIL import Image, ImageGrab
 
 from engine import Color, GameObject, Input, MeshRenderer, Time, Vector2, Vector3
 from engine.graphics import seam
-from engine.graphics.device import device
 from engine.input import devices
 from engine.input.devices import Devices
 from engine.input.keys import KeyCode, Modifiers
@@ -71,7 +70,6 @@ class Desk:
         if self.inspector.playback.lets_a_frame_pass():
             self.player.step()
         self.picture = self.inspector.around(self.player.screen, self.size, self.density)
-        device().finish()  # As showing it does.
 
     def place(self, name):
         controls = self.inspector.interface.visible_controls()
