@@ -22,8 +22,10 @@ def rounded_bytes(words: int) -> int:
     """Sizes are rounded up a little, so that tensors of nearly the same size share buffers."""
     step = max(4, 1 << max(words.bit_length() - 4, 0))
     size = 4 * (words + -words % step)
+    if size < 4 * SHADER_SHARING_WORDS or (size.bit_count() == 1 and size >= SMALLEST_BLOCK_LIMIT):
+        return size  # The second may be just what the device allows.
     # llvmpipe compiles a shader anew for a buffer whose size is a power of two, or has a second byte of zero.
-    while 4 * SHADER_SHARING_WORDS <= size < SMALLEST_BLOCK_LIMIT and (size.bit_count() == 1 or not size & 0xFF00):
+    while size.bit_count() == 1 or not size & 0xFF00:
         size += 16
     return size
 
