@@ -1,7 +1,7 @@
 """Tunes from the hardware row, and times the table that it finds beside both default rows, on real models.
 
 Run `python -m benchmarks.tuning FOLDER`. It stores nothing. On a software driver it fails if the table takes over 10%
-longer than the software row, which was tuned by hand there.
+longer than the software row.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Tile sizes for each kind of device. The hardware row is a reasoned default: no hardware has been measured."""
+"""Tile sizes for each kind of device. The hardware row is a reasoned default, which `sentis tune` can improve on."""
 
 import math
 from dataclasses import dataclass, replace
