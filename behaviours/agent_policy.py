@@ -86,6 +86,13 @@ class AgentPolicy(MonoBehaviour):
                 if agent.isActiveAndEnabled and agent.velocity != Vector3.zero:
                     agent.transform.localRotation = _facing(*agent.velocity, flat=self.axes == "XY")
 
+    def OnValidate(self) -> None:
+        if self.isActiveAndEnabled:
+            self.OnDisable()
+            self.OnEnable()
+            for agent in self._agents_under(self.transform):
+                agent.ResetMemory()  # It may be another model's.
+
     def OnDisable(self) -> None:
         if self._network:
             self._network.worker.Dispose()

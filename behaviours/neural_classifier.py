@@ -21,6 +21,7 @@ class NeuralClassifier(NeuralReader, MonoBehaviour):
     topCount: int = 5
     fit: TextureFit = TextureFit.Crop
 
+    _set_up_fields = ("labels",)
     _predictions: tuple[Prediction, ...] = ()
 
     @property

@@ -50,6 +50,7 @@ class NeuralDetector(NeuralReader, MonoBehaviour):
     """Where scores and boxes come apart, outputName names the scores and this the boxes."""
     classesOutput: str | None = None
 
+    _set_up_fields = ("labels", "boxFormat", "boxUnits", *OutputFields._fields)
     _detections: tuple[Detection, ...] = ()
     _picture_size = (1, 1)
 

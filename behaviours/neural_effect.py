@@ -20,6 +20,7 @@ class NeuralEffect(NeuralBehaviour, MonoBehaviour):
     """What black and white are in the output. Auto takes each frame's extremes; by default it is as in the input."""
 
     _finest_step: ClassVar[int] = 1
+    _set_up_fields = ("outputRange",)
 
     def _set_up(self, model: Model, on_disable: Defer) -> None:
         check_range("outputRange", self.outputRange)

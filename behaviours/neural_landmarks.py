@@ -63,6 +63,7 @@ class NeuralLandmarks(NeuralOverlay, MonoBehaviour):
     outputRange: tuple[float, float] | None = None
     """What the model gives for the edges of its input, if that is neither pixels nor 0 and 1."""
 
+    _set_up_fields = LandmarkFields._fields
     _landmarks: tuple[Landmarks, ...] = ()
 
     @property

@@ -40,6 +40,8 @@ class NeuralBehaviour(MonoBehaviour):
 
     _finest_step: ClassVar[int] = 32
     """A size that the model leaves open is the frame's, to a multiple of this: most networks halve it five times."""
+    _set_up_fields: ClassVar[tuple[str, ...]] = ()
+    """Those whose values `_set_up` keeps, so that it must run again when one changes."""
     _held: ExitStack | None = None
     _set_up_with: list[object] | None = None
 
@@ -70,12 +72,12 @@ class NeuralBehaviour(MonoBehaviour):
 
     def OnValidate(self) -> None:
         if self.isActiveAndEnabled and self._model_fields() != self._set_up_with:
-            self.enabled = False
-            self.enabled = True
+            self.OnDisable()
+            self.OnEnable()
 
     def _model_fields(self) -> list[object]:
         names = ("modelAsset", "backend", "outputName", *(each.name for each in dataclasses.fields(InputFields)))
-        return [getattr(self, name, None) for name in names]
+        return [getattr(self, name, None) for name in (*names, *self._set_up_fields)]
 
     def _set_up(self, model: Model, on_disable: Defer) -> None:
         """Checks the model's outputs, and makes what `_render_picture` needs."""
