@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import product, takewhile
+from itertools import chain, product, takewhile
 from typing import NamedTuple
 
 import yaml
@@ -14,6 +14,7 @@ from engine.loading.parsing import LINE_BREAK, alias_span
 
 ANCHOR_AND_TAG = re.compile(r"(?:[&!][^\s,\]}]*(?:\s+(?:#.*)?)*)*")
 REST_OF_LINE = re.compile(r"[^\r\n]*")
+SPACE, COMMENT = re.compile(r"\s*"), re.compile(r"(?<=\s)#[^\r\n]*")
 CODECS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 
 
@@ -87,7 +88,14 @@ class _Rewriter:
     def _in_list(self, node: Node, present: list[Tree], wanted: list[Tree]) -> Iterator[Splice]:
         """Items come or go at one place, which is before the longest ending that stays."""
         items, kept = node.items(), min(len(present), len(wanted))
-        cut = max(kept - sum(1 for _ in takewhile(lambda at: present[~at] == wanted[~at], range(kept))), 1)
+        cut = kept - sum(1 for _ in takewhile(lambda at: present[~at] == wanted[~at], range(kept)))
+        if not cut and not _is_flow(node):
+            start, count = self._start(node), len(present) - kept
+            end = _end_of_match(SPACE, self._text, self._after(node, items[count - 1])) if count else start
+            lines = (f"- {as_yaml(item, in_list=True)}{self._new_line(start)}" for item in wanted[:-kept])
+            yield Splice(start, end, "".join(lines))
+            return
+        cut = max(cut, 1)
         for at in range(cut):
             yield from self.splices(items[at], present[at], wanted[at], in_list=True)
         if added := wanted[cut : cut + len(wanted) - kept]:
@@ -106,16 +114,27 @@ class _Rewriter:
             text += REST_OF_LINE.findall(self._text[start:end].lstrip("|>+-0123456789"))[0]
         elif start >= end:
             start, text = end, f" {text}"
-        elif node.is_list and self._text[start] == "-":  # Its dashes may stand level with its key.
-            text = f"  {text}"
+        elif not node.is_text:
+            indent = "  " * (self._text[start] == "-")  # Its dashes may stand level with its key.
+            comments = "".join(f" {each}{self._new_line(start)}" for each in self._comments(node, start, end))
+            text = comments + indent + text
         return Splice(start, end, text)
 
+    def _comments(self, node: Node, start: int, end: int) -> Iterator[str]:
+        """Those between its scalars."""
+        if isinstance(node.raw, yaml.CollectionNode) and not alias_span(node.raw):
+            for raw in chain.from_iterable(node.raw.value) if node.is_mapping else node.raw.value:
+                part = Node(node.file, raw)
+                yield from COMMENT.findall(self._text, start, self._start(part))
+                yield from self._comments(part, self._start(part), start := self._end(part))
+            yield from COMMENT.findall(self._text, start, end)
+
+    def _new_line(self, start: int) -> str:
+        """It is indented as far as that place."""
+        return self._line_break + " " * (start - max(self._text.rfind(each, 0, start) for each in "\r\n") - 1)
+
     def _addition(self, parent: Node, last: Node, entries: list[str]) -> Splice:
-        between = ", "
-        if not _is_flow(parent):
-            start = self._start(parent)
-            column = start - max(self._text.rfind(each, 0, start) for each in "\r\n") - 1
-            between = self._line_break + " " * column
+        between = ", " if _is_flow(parent) else self._new_line(self._start(parent))
         at = self._after(parent, last)
         return Splice(at, at, "".join(between + entry for entry in entries))
 

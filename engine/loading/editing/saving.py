@@ -43,7 +43,8 @@ def save(scene: SceneFile, edits: Mapping[Address, Edit]) -> Saved:
     path = scene.absolute_path
     try:
         content = path.read_bytes()
-        present = Outline(SceneFile(scene.path, scene.overrides, text=decode(content)))
+        is_known = (text := decode(content)) == text_of(scene.root)  # Parsing is the slow part.
+        present = Outline(scene if is_known else SceneFile(scene.path, scene.overrides, text=text))
         written = {}
         for address, edit in edits.items():
             with suppress(Collision):
