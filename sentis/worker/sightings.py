@@ -18,6 +18,8 @@ from sentis.tensor.cell import Cell
 from sentis.tensor.foreign import ForeignTensorData
 
 CHANNELS, SHORTEST_SIDE, LONGEST_ASPECT = (1, 3, 4), 6, 8
+SHORTEST_SIDE_OF_A_MATRIX = 24
+"""A smaller one is more likely a batch of rows."""
 TEXEL_BYTES = 16
 
 
@@ -34,7 +36,7 @@ def port_of(name: str, is_input: bool, cell: Cell | None) -> Port | None:
 
 def _picture_axes(shape: Shape) -> tuple[int, int, int] | None:
     """Where the height, the width and the channels lie among the last three axes."""
-    if len(shape) in (2, 3, 4) and all(shape):
+    if len(shape) in (2, 3, 4) and min(shape) >= (SHORTEST_SIDE_OF_A_MATRIX if len(shape) == 2 else 1):
         last = (1, *shape)[-3:]
         for order in ((1, 2, 0), (0, 1, 2)):
             height, width, channels = (last[axis] for axis in order)

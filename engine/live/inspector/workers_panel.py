@@ -19,8 +19,8 @@ from engine.live.statistics import SECONDS_PER_READING
 from engine.maths.rect import Rect
 
 LAYERS_SHOWN, LINE, THUMBNAIL_HEIGHT, THUMBNAIL_PIXELS = 5, 15, 80, 320
-MEASURED_UNASKED_BYTES = 128 * 2**20
-"""Measuring needs as much memory again, and holds up the window."""
+MEASURED_UNASKED_BYTES, MEASURED_UNASKED_SECONDS = 128 * 2**20, 0.25
+"""Measuring needs as much memory again, and holds up the window for several runs."""
 
 
 @dataclass
@@ -59,7 +59,8 @@ class WorkersPanel:
         reading.thumbnails = [(port, _thumbnail(port.planes)) for port in sighting.ports if port.planes is not None]
         reading.due = monotonic() + max(SECONDS_PER_READING, 10 * (monotonic() - start))
         is_harmless = sighting.memory_bytes <= MEASURED_UNASKED_BYTES and not seam.custom_operators
-        if runs and is_harmless and reading.layers is None:
+        is_quick = reading.run_seconds is not None and reading.run_seconds <= MEASURED_UNASKED_SECONDS
+        if is_harmless and is_quick and reading.layers is None:
             self._desk.ask(partial(_measure, worker, reading))
 
     def _draw_worker(self, worker: seam.Inspectable, reading: Reading) -> None:
