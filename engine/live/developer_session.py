@@ -75,8 +75,7 @@ class DeveloperSession(WindowSession):
         inspector = self._inspector
         self.has_advanced = not inspector or inspector.playback.lets_a_frame_pass()
         if self.has_advanced:
-            timing = self._overlay.statistics.timing_frame(for_others=bool(inspector and inspector.shows_workers))
-            with timing, self._tuning.heeding.watching() if self._tuning else nullcontext():
+            with self._overlay.statistics.timing_frame(for_others=bool(inspector and inspector.shows_workers)):
                 self._play(None if inspector and inspector.playback.is_paused else elapsed)
             watched.scene_is_starting = False
 

@@ -20,7 +20,7 @@ from engine.live.inspector.widgets import DIM, EDITED, ERROR, GAP, Column, Desk,
 from engine.loading.document import Node
 from engine.loading.editing.fields import Field
 from engine.loading.editing.trees import Tree, as_yaml, scalar, spelled, tree_of, unquoted
-from engine.loading.editing.tuning import Tuning
+from engine.loading.editing.tuning import Tuning, restart_advice
 from engine.loading.overrides import read_typed
 from engine.maths.color import Color
 from engine.maths.rect import Rect
@@ -47,7 +47,7 @@ class FieldRows:
         is_vector = form and form.kind is Kind.VECTOR and isinstance(shown, list) and len(shown) == len(form.names)
         share = VECTOR_NAME_SHARE if is_vector and len(field.name) < 10 else NAME_SHARE
         title, rect = cut(row, round(row.width * share))
-        label(title, field.name, EDITED if self._tuning.is_edited(field) else DIM)
+        label(title, field.name, EDITED if (is_edited := self._tuning.is_edited(field)) else DIM)
         if form and form.kind is Kind.CHOICE:
             self._choice(rect, field, form, name, _described(field) if shown is None else as_yaml(shown))
         elif form is None or shown is None:
@@ -66,6 +66,9 @@ class FieldRows:
             self._desk.entry(rect, name, as_yaml(shown), lambda text: self._enter(field, text.strip() or "null"))
         if self._desk.refusal[0].partition(":")[0] == name:
             self._column.note(self._desk.refusal[1], ERROR)
+        elif is_edited:
+            for advice in restart_advice([field]):
+                self._column.note(advice)
 
     def switch(self, rect: Rect, field: Field, name: str) -> None:
         GUI.SetNextControlName(name)
@@ -159,7 +162,11 @@ class FieldRows:
             label(title, channel, DIM)
             GUI.SetNextControlName(f"{name}:{channel}")
             if abs((slid := GUI.HorizontalSlider(track, parts[index], 0, 1)) - parts[index]) > 0.5 / 255:
-                self._ask(field, name, spelled(Color.made_from([*parts[:index], slid, *parts[index + 1 :]])))
+                channels = [*parts[:index], round(slid, 3), *parts[index + 1 :]]
+                if isinstance(shown, list):  # The file gives numbers, and the other three keep their digits.
+                    self._ask(field, name, [*shown[:index], spelled(channels[index]), *shown[index + 1 :]])
+                else:
+                    self._ask(field, name, spelled(Color.made_from(channels)))
 
     def _unfolder(self, rect: Rect, name: str) -> None:
         if button(rect, "", name=name):

@@ -35,7 +35,7 @@ class HierarchyPanel:
         self._selected, self._reveals = ref(owner) if owner else None, True
         if owner:
             self._path = _path_of(owner)
-            self._unfolded.update(_ancestors(owner))
+            self._unfolded.update(ancestors(owner))
 
     def draw(self, rect: Rect) -> None:
         box = Rect(rect.x + MARGIN, rect.y + 2 * GAP, rect.width - 2 * MARGIN, ROW)
@@ -79,10 +79,10 @@ class HierarchyPanel:
         label(words, str(owner.name), theme.TEXT if owner.activeInHierarchy else DIM)
 
 
-def _ancestors(owner: GameObject) -> Iterator[GameObject]:
+def ancestors(owner: GameObject) -> Iterator[GameObject]:
     while parent := owner.transform.parent:
         yield (owner := parent.gameObject)
 
 
 def _path_of(owner: GameObject) -> list[str]:
-    return [each.name for each in (owner, *_ancestors(owner))]
+    return [each.name for each in (owner, *ancestors(owner))]

@@ -15,7 +15,7 @@ from engine.gui.paragraphs import Typesetter
 from engine.input.devices import Devices, Keystroke
 from engine.input.keys import KeyCode, Modifiers
 from engine.live.inspector.forwarding import forward
-from engine.live.inspector.hierarchy_panel import HierarchyPanel
+from engine.live.inspector.hierarchy_panel import HierarchyPanel, ancestors
 from engine.live.inspector.object_panel import ObjectPanel
 from engine.live.inspector.playback import Playback, draw_paused_frame
 from engine.live.inspector.sight import frame_of, object_at
@@ -23,10 +23,13 @@ from engine.live.inspector.widgets import DIM, EDITED, GAP, MARGIN, PANEL, ROW, 
 from engine.live.inspector.workers_panel import WorkersPanel
 from engine.live.keys import DEVELOPER_KEYS, PAUSE_KEY, STEP_KEY
 from engine.live.overlay import Overlay
+from engine.loading.editing.fields import Field
 from engine.loading.editing.tuning import Tuning
 from engine.maths.color import Color
 from engine.maths.rect import Rect
 from engine.maths.vector import Vector2
+from engine.objects.attachment import lifecycle_of
+from engine.objects.game_object import GameObject
 
 LEAST_WIDTH, LEAST_HEIGHT = 600, 300
 """In points. In a smaller window everything is drawn smaller."""
@@ -68,8 +71,7 @@ class Inspector:
     def around(self, screen: RenderTexture, size: tuple[int, int], density: float) -> RenderTexture:
         """The picture to show in a window of `size` pixels, with `density` of them to a point."""
         if self._tuning.has_changed and self.playback.is_paused:
-            with self._tuning.heeding.watching():
-                draw_paused_frame()
+            draw_paused_frame()
         self._tuning.has_changed = False
         self._canvas.resize_lazily(*size)
         self._canvas.gpu_surface().clear(tuple(Color.black))
@@ -173,8 +175,14 @@ class Inspector:
 
     def _pick(self, pixel: Vector2) -> None:
         with suppress(Exception):  # As for the outline.
-            self.hierarchy.select(object_at(pixel))
+            self.hierarchy.select((drawn := object_at(pixel)) and self._meant(drawn))
         self.shows_workers = False
+
+    def _meant(self, drawn: GameObject) -> GameObject:
+        """Only a second click takes a part that a script has made, as edits to that cannot be saved."""
+        owners = (drawn, *ancestors(drawn))
+        saved = (each for each in owners if self._tuning.origin(Field(lifecycle_of(each.transform), "active")))
+        return drawn if (whole := next(saved, drawn)) is self.hierarchy.selected else whole
 
     def _save(self) -> None:
         self._desk.hand_in()

@@ -6,6 +6,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from engine.audio.source import AudioSource
 from engine.base.errors import UserError
 from engine.gui.fonts import read_font
 from engine.loading.assignments import read_loose
@@ -47,9 +48,6 @@ class Field(NamedTuple):
     lifecycle: Lifecycle
     name: str
 
-    def __str__(self) -> str:
-        return self.name if self.is_own else f"{type(self.lifecycle.component).__name__}.{self.name}"
-
     @property
     def is_own(self) -> bool:
         return self.lifecycle.component is self.lifecycle.owner.transform
@@ -77,6 +75,11 @@ class Field(NamedTuple):
     def set(self, value: Any) -> None:
         if self.is_own and self.is_switch:
             self.lifecycle.owner.SetActive(value)
+        elif isinstance(source := self.lifecycle.component, AudioSource) and self.name == "clip":
+            plays = source.isPlaying or (source.playOnAwake and source.isActiveAndEnabled)
+            source.clip = value  # That stops it.
+            if plays:
+                source.Play()
         else:
             setattr(*self._place(), value)
 

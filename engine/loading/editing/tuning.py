@@ -8,10 +8,10 @@ from typing import Any
 from engine.base import watched
 from engine.base.errors import UserError
 from engine.loading.editing.fields import Field, assign
-from engine.loading.editing.heeding import Heeding
 from engine.loading.editing.live_scene import LiveScene, NeedsRestart
 from engine.loading.editing.outline import Address, Outline
 from engine.loading.editing.saving import Edit, save
+from engine.loading.editing.start_values import early_reads
 from engine.loading.editing.trees import Collision, Tree, as_yaml, spelled, tree_of
 from engine.loading.scene_file import SceneFile
 from engine.loading.scene_manager import Scenes
@@ -25,7 +25,6 @@ class Tuning:
 
     def __init__(self, say: Callable[[str], None]) -> None:
         self.edits: dict[Path, dict[Address, Edit]] = {}
-        self.heeding = Heeding()
         self.has_changed = False
         """Whether a value was set since this was last made False."""
         self._say = say
@@ -36,7 +35,7 @@ class Tuning:
         return [f"{at} = {as_yaml(edit.wanted)}" for edits in self.edits.values() for at, edit in edits.items()]
 
     def forget_run(self) -> None:
-        self._scenes, self.heeding = {}, Heeding()
+        self._scenes = {}
 
     def keep_up(self) -> None:
         """Call it before each frame."""
@@ -45,11 +44,6 @@ class Tuning:
         for file, scene in self._scenes.items():
             if file not in known:
                 self._set_again(scene, self._edits_of(scene))
-        if ignored := self.heeding.take_ignored():
-            self._say(
-                f"Nothing has read {_some(dict.fromkeys(map(str, ignored)))} since it changed. "
-                "If it is used only at the start, press F5 to restart."
-            )
 
     def take_saved(self, paths: Iterable[Path]) -> bool:
         """False if these files need a restart."""
@@ -62,8 +56,9 @@ class Tuning:
                 for scene in scenes:
                     taken.append((scene, Outline(SceneFile(scene.file.path, scene.file.overrides))))
             for scene, version in taken:
-                applied = self._take(scene, version)
-                self._say(f"Applied {scene.file.path.name}: {_some(applied) or 'no value has changed. F5 restarts'}")
+                applied, notes = self._take(scene, version)
+                summary = f"Applied {scene.file.path.name}: {_some(applied) or 'no value has changed. F5 restarts'}"
+                self._say("\n".join([summary, *notes]))
         except (UserError, NeedsRestart, RecursionError):
             return False
         return True
@@ -122,7 +117,7 @@ class Tuning:
 
     def _save(self, path: Path, edits: dict[Address, Edit]) -> None:
         scenes = self._loaded_from(path)
-        version, written, parted_aliases = save(scenes[0].file if scenes else SceneFile(path), edits)
+        version, written, parted_aliases = save(scenes[0].outline.file if scenes else SceneFile(path), edits)
         as_they_run = [address for address, value in written.items() if edits.pop(address).wanted == value]
         notes = [f"Saved {_some(written)} in {path.name}."] if written else []
         if parted_aliases:
@@ -137,20 +132,22 @@ class Tuning:
             )
         for scene in scenes:
             try:
-                self._take(scene, version, as_they_run)
+                notes += self._take(scene, version, as_they_run)[1]
                 stamp = watched.stamp_of(path)
             except NeedsRestart:  # Someone else has changed more than values.
                 stamp = None
             watched.stamps[scene.file.path.absolute()] = stamp
         self._say("\n".join(notes))
 
-    def _take(self, scene: LiveScene, version: Outline, but_for: Iterable[Address] = ()) -> list[Address]:
+    def _take(
+        self, scene: LiveScene, version: Outline, but_for: Iterable[Address] = ()
+    ) -> tuple[list[Address], list[str]]:
+        """Returns what was applied, and notes on what needs a restart."""
         applied, gone = scene.take(version, set(but_for))
         self._note(list(applied.values()))
         self._set_again(scene, {at: edit for at, edit in self._edits_of(scene).items() if at in applied})
-        if gone:
-            self._say(f"The game has destroyed the object of {_some(gone)}. Press F5 to restart.")
-        return list(applied)
+        notes = [f"The game has destroyed the object of {_some(gone)}. Press F5 to restart."] if gone else []
+        return list(applied), notes + restart_advice(applied.values())
 
     def _set_again(self, scene: LiveScene, edits: dict[Address, Edit]) -> None:
         """Where the file has its own new value, that one counts, and the edit waits."""
@@ -170,13 +167,21 @@ class Tuning:
 
     def _note(self, fields: list[Field]) -> None:
         self.has_changed = True
-        self.heeding.tell(fields)
+        for lifecycle in dict.fromkeys(each.lifecycle for each in fields if not each.is_switch):
+            if lifecycle.awake and not lifecycle.destroyed:  # One that is yet to wake will find its values there.
+                lifecycle.call("OnValidate")
 
     def _edits_of(self, scene: LiveScene) -> dict[Address, Edit]:
         return self.edits.get(scene.file.absolute_path, {})
 
     def _loaded_from(self, path: Path) -> list[LiveScene]:
         return [scene for file, scene in self._scenes.items() if file.absolute_path == path]
+
+
+def restart_advice(fields: Iterable[Field]) -> list[str]:
+    """One note, or none."""
+    reads = [f"{kind.__name__} reads {name}" for kind, name in early_reads(fields)]
+    return [f"{_some(reads)} at the start. If the change does not show, press F5 to restart."] if reads else []
 
 
 def _default(field: Field) -> "Tree | None":

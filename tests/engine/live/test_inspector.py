@@ -112,6 +112,14 @@ def test_each_type_of_field_is_edited_and_saved_while_the_game_hears_nothing(pla
     assert "key" not in capsys.readouterr().out
 
 
+def test_a_colour_that_is_written_as_numbers_stays_so(write, play):
+    write("probe.py", SCRIPT)
+    desk = Desk(play(SCENE.replace("red", "[0.3, 0, 0.10]")))
+    for name in ("Picture", "color:swatch", "color:green", "Save"):
+        desk.click(name)
+    assert Path("scene.yaml").read_text() == SCENE.replace("red", "[0.3, 0.5, 0.10]")
+
+
 def test_a_number_that_the_game_moves_can_be_typed_over_and_dragged(player):
     desk, transform = Desk(player), GameObject.Find("Cube").transform
     desk.click("Object Cube")
@@ -172,6 +180,17 @@ def test_of_thousands_of_objects_only_those_in_view_are_drawn_and_any_is_found(p
     desk.enter("Search", "ant 777")
     desk.click("Object Ant 777")
     assert desk.inspector.hierarchy.selected is crowd[777]
+
+
+def test_a_click_takes_the_object_of_the_scene_and_the_next_one_the_part_that_a_script_made(player):
+    cube, part = GameObject.Find("Cube"), GameObject("Part")
+    part.AddComponent(MeshRenderer)
+    part.transform.SetParent(cube.transform)
+    part.transform.position = (0, 0, -1)
+    desk = Desk(player)
+    for meant in (cube, part):
+        desk.click("Picture")
+        assert desk.inspector.hierarchy.selected is meant
 
 
 def test_a_click_takes_what_is_drawn_there(write, play):

@@ -1,6 +1,8 @@
 """Edits that are saved into a scene's file, and saved files that are applied to a running scene."""
 
 import random
+import re
+import wave
 from pathlib import Path
 
 import pytest
@@ -9,11 +11,12 @@ import yaml
 from engine import Color, GameObject, Light, SceneManager, Vector3
 from engine.app.player import Player, Settings
 from engine.base.errors import UserError
+from engine.graphics import seam
 from engine.loading.document import read_document
 from engine.loading.editing.fields import Field
 from engine.loading.editing.rewriting import rewritten
 from engine.loading.editing.trees import scalar, tree_of, unquoted
-from engine.loading.editing.tuning import Tuning
+from engine.loading.editing.tuning import Tuning, restart_advice
 from engine.loading.importing import forget_scripts
 from engine.loading.scene_file import SceneFile
 from engine.loading.scene_manager import LoadSceneMode
@@ -67,8 +70,7 @@ class Game:
     def step(self, frames=1):
         for _ in range(frames):
             self.tuning.keep_up()
-            with self.tuning.heeding.watching():
-                self.player.step()
+            self.player.step()
 
 
 @pytest.fixture
@@ -118,6 +120,21 @@ X = ["5", "0", "0"]
             "- name: A\n  components:\n  - Probe:\n      words:\n      - a # 1\n      - b # 2\n      - c # 3",
             ("A:Probe.words", ["a", "c"]),
             "- name: A\n  components:\n  - Probe:\n      words:\n      - a # 1\n      - c # 3",
+        ),
+        (
+            "- name: A\n  components:\n  - Probe:\n      words:\n      - a # 1\n      # Why.\n      - b # 2",
+            ("A:Probe.words", ["b"]),
+            "- name: A\n  components:\n  - Probe:\n      words:\n      # Why.\n      - b # 2",
+        ),
+        (
+            "- name: A\n  components:\n  - Probe:\n      words:\n      - a # 1",
+            ("A:Probe.words", ["b", "a"]),
+            "- name: A\n  components:\n  - Probe:\n      words:\n      - b\n      - a # 1",
+        ),
+        (
+            "- name: A\n  components:\n  - Light:\n      color:\n      - 1 # r\n      - 0 # g\n      - 0 # b",
+            ("A:Light.color", "blue"),
+            "- name: A\n  components:\n  - Light:\n      color:\n       # r\n       # g\n        blue # b",
         ),
         ("- {name: A, tag: &t a}\n- {name: B, tag: *t}", ("B.tag", "x"), "- {name: A, tag: &t a}\n- {name: B, tag: x}"),
         ("- {name: A, tag: &t a}\n- {name: B, tag: *t}", ("A.tag", "x"), "- {name: A, tag: &t x}\n- {name: B, tag: a}"),
@@ -365,14 +382,95 @@ def test_anything_else_is_left_to_a_restart_with_nothing_applied(start, old, new
     assert game.field("A:Probe.speed").get() == 2
 
 
-def test_a_field_that_is_read_only_in_start_is_pointed_out(start):
-    game = start(SCENE)
-    assert game.take(SCENE.replace("speed: 2", "speed: 3, count: 4"))
-    game.step(40)
-    assert game.said[1:] == [
-        "Nothing has read Probe.count since it changed. If it is used only at the start, press F5 to restart."
-    ]
-    assert "__getattribute__" not in vars(type(game.field("A:Probe.count").lifecycle.component))
+EARLY = """
+    from engine import *
+
+    class Level(MonoBehaviour):
+        rows: int = 1
+
+    class Base(MonoBehaviour):
+        def Start(self):
+            self.cells = [self.size for _ in range(self.GetComponent(Level).rows)]
+
+    class Early(Base):
+        width: int = 1
+        jump: float = 1
+        radius: float = 1
+
+        @property
+        def size(self):
+            return self.width
+
+        def Start(self):
+            super().Start()
+            self.home, self.jump = self.transform.localPosition, 2
+            self.OnValidate()
+
+        def OnValidate(self):
+            self.girth = 6 * self.radius
+
+        def Update(self):
+            self.seen = self.width, Input.GetKeyDown("space") and self.jump
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "is_early"), [("width", True), ("rows", True), ("position", True), ("jump", False), ("radius", False)]
+)
+def test_a_value_that_a_script_reads_at_its_start_is_pointed_out(start, write, name, is_early):
+    write("early.py", EARLY)
+    text = "objects: [{position: [1, 0, 0], components: [Level: {rows: 1}, Early: {width: 1, jump: 1, radius: 1}]}]"
+    game = start(text)
+    assert game.take(re.sub(rf"({name}: \[?)1", r"\g<1>3", text))
+    advice = f"Early reads {name} at the start. If the change does not show, press F5 to restart."
+    assert game.said[-1].splitlines()[1:] == [advice] * is_early
+
+
+def test_a_source_that_plays_goes_on_with_its_new_clip(start):
+    for name in "ab":
+        with wave.open(f"{name}.wav", "wb") as file:
+            file.setparams((1, 2, 8000, 0, "NONE", ""))
+            file.writeframes(bytes(16000))
+    game = start(text := "objects: [{name: A, components: [AudioSource: {clip: a.wav}]}]")
+    assert game.take(text.replace("a.wav", "b.wav"))
+    source = GameObject.Find("A").GetComponent("AudioSource")
+    assert (source.clip.name, source.isPlaying) == ("b", True)
+
+
+def test_a_body_and_its_collider_take_new_values_at_once(start):
+    game = start(
+        text := "objects:\n- {name: A, position: [0, 1, 0], components: [SphereCollider: {radius: 0.5}, Rigidbody]}\n"
+        "- {scale: [9, 1, 9], components: [BoxCollider]}"
+    )
+    game.step(5)
+    assert game.take(text.replace("[0, 1, 0]", "[2, 1.6, 0]").replace("0.5", "1"))
+    game.step(30)
+    assert tuple(game.field("A.position").get()) == pytest.approx((2, 1.5, 0), abs=0.03)
+
+
+def test_a_classifier_takes_new_labels_at_once_and_keeps_its_worker_for_a_new_count(start):
+    from sentis import DataType, FunctionalGraph, ModelWriter, TensorShape
+
+    graph = FunctionalGraph()
+    ModelWriter.Save("m.onnx", graph.Compile(graph.AddInput(DataType.Float, TensorShape(1, 3, 1, 1)).Reshape([1, 3])))
+    reader = "NeuralClassifier: {modelAsset: m.onnx, backend: CPU, labels: [a, b, c], showResults: false}"
+    game = start(f"window: {{width: 8, height: 8}}\nobjects: [{{name: A, components: [Camera, {reader}]}}]")
+    game.edit("A:NeuralClassifier.labels", ["x", "y", "z"])
+    workers = list(seam.workers)
+    game.edit("A:NeuralClassifier.topCount", "1")
+    game.step(2)
+    assert [each.label for each in game.field("A:NeuralClassifier.predictions").get()] == ["z"]
+    assert list(seam.workers) == workers and not restart_advice([game.field("A:NeuralClassifier.topCount")])
+
+
+def test_an_agent_policy_takes_a_new_backend_at_once(start):
+    from sentis import DataType, FunctionalGraph, ModelWriter, TensorShape
+
+    graph = FunctionalGraph()
+    ModelWriter.Save("m.onnx", graph.Compile(graph.AddInput(DataType.Float, TensorShape(1, 2)) * 2))
+    game = start("objects: [{name: A, components: [AgentPolicy: {modelAsset: m.onnx}]}]")
+    game.edit("A:AgentPolicy.backend", "GPUPixel")
+    assert list(seam.workers)[-1].backendType.name == "GPUPixel"
 
 
 def test_a_neural_effect_takes_a_new_model_at_once(start):
