@@ -23,6 +23,8 @@ from engine.rendering.lines import LineRenderer, Stroke, ribbons
 
 FAINTEST = 0.05
 """A click passes through what has less alpha."""
+MOST_FRAMED = 500
+"""With more components below it, an object is framed alone, as that is done for every frame."""
 
 
 class Figure(NamedTuple):
@@ -61,18 +63,22 @@ def object_at(pixel: Vector2) -> GameObject | None:
 
 
 def frame_of(owner: GameObject) -> Rect | None:
-    """In the screen's pixels, around what its own components draw."""
-    for camera in _screen_cameras() if owner.activeInHierarchy else ():
+    """In the screen's pixels, around what it and its descendants draw."""
+    if len(parts := owner.GetComponentsInChildren(Component)) > MOST_FRAMED:
+        parts = owner.component_list
+    for camera in _screen_cameras():
         corners = [
-            camera.WorldToScreenPoint((figure.matrix @ (*corner, 1))[:3].tolist())
-            for each in owner.component_list
-            if each.enabled and camera.cullingMask >> owner.layer & 1
+            np.array([*product(*figure.part.bounds.T, [1])]) @ figure.matrix.T
+            for each in parts
+            if each.isActiveAndEnabled and camera.cullingMask >> each.gameObject.layer & 1
             for figure in _figures(each, camera)
-            for corner in product(*figure.part.bounds.T)
         ]
-        if corners and all(corner.z > camera.nearClipPlane for corner in corners):
-            across, up, _ = zip(*corners, strict=True)
-            return Rect.MinMaxRect(min(across), min(up), max(across), max(up))
+        if corners:
+            x, y, z, w = camera.world_to_clip() @ np.concatenate(corners).T
+            if (z > -w).all():  # They lie beyond the near plane.
+                area = camera.pixelRect
+                across, up = area.x + area.width * (x / w + 1) / 2, area.y + area.height * (y / w + 1) / 2
+                return Rect.MinMaxRect(across.min(), up.min(), across.max(), up.max())
     return None
 
 

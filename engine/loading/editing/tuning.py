@@ -181,7 +181,7 @@ class Tuning:
 def restart_advice(fields: Iterable[Field]) -> list[str]:
     """One note, or none."""
     reads = [f"{kind.__name__} reads {name}" for kind, name in early_reads(fields)]
-    return [f"{_some(reads)} at the start. If the change does not show, press F5 to restart."] if reads else []
+    return [f"At the start, {_some(reads)}. If the change does not show, press F5 to restart."] if reads else []
 
 
 def _default(field: Field) -> "Tree | None":

@@ -20,7 +20,7 @@ from engine.input import devices
 from engine.input.devices import Devices
 from engine.input.keys import KeyCode, Modifiers
 from engine.live.inspector.inspector import Inspector
-from engine.live.inspector.sight import object_at
+from engine.live.inspector.sight import frame_of, object_at
 from engine.live.overlay import Overlay
 from engine.loading.editing.tuning import Tuning
 from sentis import BackendType, DataType, Functional, FunctionalGraph, Random, Tensor, TensorShape, Worker
@@ -191,6 +191,8 @@ def test_a_click_takes_the_object_of_the_scene_and_the_next_one_the_part_that_a_
     for meant in (cube, part):
         desk.click("Picture")
         assert desk.inspector.hierarchy.selected is meant
+    corner = GameObject.Find("Eye").GetComponent("Camera").WorldToScreenPoint((-0.5, -0.5, -1.5))
+    assert tuple(frame_of(cube).position) == pytest.approx((corner.x, corner.y), abs=0.01)
 
 
 def test_a_click_takes_what_is_drawn_there(write, play):

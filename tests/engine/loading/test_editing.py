@@ -422,7 +422,7 @@ def test_a_value_that_a_script_reads_at_its_start_is_pointed_out(start, write, n
     text = "objects: [{position: [1, 0, 0], components: [Level: {rows: 1}, Early: {width: 1, jump: 1, radius: 1}]}]"
     game = start(text)
     assert game.take(re.sub(rf"({name}: \[?)1", r"\g<1>3", text))
-    advice = f"Early reads {name} at the start. If the change does not show, press F5 to restart."
+    advice = f"At the start, Early reads {name}. If the change does not show, press F5 to restart."
     assert game.said[-1].splitlines()[1:] == [advice] * is_early
 
 
