@@ -12,6 +12,8 @@ MOST_BYTES = 128 * 2**20
 SUFFIX = ".sentis-cache"
 """No other file is ever deleted, as the folder may have been chosen carelessly."""
 DIGEST_BYTES = sha256().digest_size
+FAULTS = (OSError, RuntimeError)
+"""The second is raised for a user who has no home folder."""
 
 _written_since_trim = MOST_BYTES
 """So that a process's first write trims."""
@@ -19,10 +21,11 @@ _written_since_trim = MOST_BYTES
 
 def read(*key: str) -> bytes | None:
     """`key` is everything that the content depends on."""
-    path = _path(key)
     try:
+        if (path := _path(key)).stat().st_size > MOST_BYTES:
+            return None
         stored = path.read_bytes()
-    except OSError:
+    except FAULTS:
         return None
     content = stored[DIGEST_BYTES:]
     if stored[:DIGEST_BYTES] != _digest(path, content):
@@ -35,8 +38,8 @@ def read(*key: str) -> bytes | None:
 def write(content: bytes, *key: str) -> None:
     """Nothing is locked or renamed: a file that is half written, or written by two at once, fails its digest."""
     global _written_since_trim
-    path = _path(key)
-    with suppress(OSError):
+    with suppress(*FAULTS):
+        path = _path(key)
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         path.write_bytes(_digest(path, content) + content)
         _written_since_trim += len(content)

@@ -111,14 +111,20 @@ class _StoredProgram(Program):
         if kind not in device().binary_formats:
             return False
         GL.glProgramBinary(self.name, kind, binary, len(binary))
-        return bool(GL.glGetProgramiv(self.name, GL.GL_LINK_STATUS))
+        return not _call_failed() and bool(GL.glGetProgramiv(self.name, GL.GL_LINK_STATUS))
 
     def _confirm(self) -> None:
         super()._confirm()
         if room := int(GL.glGetProgramiv(self.name, GL.GL_PROGRAM_BINARY_LENGTH)):
             binary, length, kind = np.empty(room, np.uint8), GL.GLsizei(), GL.GLenum()
             GL.glGetProgramBinary(self.name, room, length, kind, binary)
-            disk_cache.write(kind.value.to_bytes(FORMAT_BYTES) + binary[: length.value].tobytes(), *self._key)
+            if not _call_failed():
+                disk_cache.write(kind.value.to_bytes(FORMAT_BYTES) + binary[: length.value].tobytes(), *self._key)
+
+
+def _call_failed() -> bool:
+    """Asking clears the error, which the next allocation would take for its own."""
+    return bool(GL.glGetError())
 
 
 def _delete_dead_programs() -> None:

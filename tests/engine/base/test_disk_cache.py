@@ -1,6 +1,7 @@
 import os
 import random
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 
@@ -45,6 +46,19 @@ def test_a_folder_that_cannot_be_written_holds_nothing(folder):
     disk_cache.write(b"content", "key")
     assert disk_cache.read("key") is None
     assert folder.read_text() == "a file is in the way"
+
+
+def test_a_user_with_no_home_folder_has_no_cache(monkeypatch):
+    monkeypatch.delenv(disk_cache.FOLDER_VARIABLE)
+    monkeypatch.setattr("platformdirs.user_cache_path", Mock(side_effect=RuntimeError("no home")))
+    disk_cache.write(b"content", "key")
+    assert disk_cache.read("key") is None
+
+
+def test_a_file_larger_than_the_whole_cache_is_not_read(monkeypatch):
+    disk_cache.write(bytes(1000), "key")
+    monkeypatch.setattr(disk_cache, "MOST_BYTES", 999)
+    assert disk_cache.read("key") is None
 
 
 def test_writers_at_once_never_give_a_mixture():

@@ -53,6 +53,14 @@ def test_a_stale_binary_is_replaced(compiles, monkeypatch, kept):
     assert compiles() == (not device().binary_formats)
 
 
+@pytest.mark.parametrize("function", ["glProgramBinary", "glGetProgramBinary"])
+def test_a_driver_that_refuses_with_an_error_leaves_none_behind(compiles, monkeypatch, function):
+    monkeypatch.setitem(vars(GL), function, lambda *_: GL.glPixelStorei(GL.GL_PACK_ALIGNMENT, 3))
+    assert compiles()
+    assert compiles()
+    device().check("go on")
+
+
 def test_a_program_that_fails_says_so_at_every_use_and_is_not_kept(tmp_path, monkeypatch):
     monkeypatch.setenv(disk_cache.FOLDER_VARIABLE, str(tmp_path))
     program = cached_program(vertex=FULL_SCREEN_VERTICES, fragment="#version 330 core\nvoid main() { oops; }")
