@@ -10,6 +10,7 @@ def opengl_module(name: str) -> Any:
 
     # A check after every call would dominate replay. `Device.check` is called where a call can really fail.
     OpenGL.ERROR_CHECKING = OpenGL.ERROR_DEBUG_OUTPUT = False
+    OpenGL.CONTEXT_CHECKING = OpenGL.FULL_LOGGING = False  # Their wrappers would hide a bare function's address.
     return import_module(f"OpenGL.{name}")
 
 
