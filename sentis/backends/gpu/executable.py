@@ -48,6 +48,8 @@ class GPUExecutable:
     _sized_for: object = None
     _has_run: bool = False
     """Some drivers put off most of the compiling until then."""
+    _has_run_whole: bool = False
+    """A warm-up runs in parts. llvmpipe compiles again after it, if another dispatch has read a picture since."""
     _slots: list[tuple[Value, Callable[[Bindable], None]]] = field(default_factory=list)
     _prebound: list[tuple[Value, Bindable]] = field(default_factory=list)
     """Keeps weights in the worker's cache, and intermediates out of the pool."""
@@ -91,8 +93,9 @@ class GPUExecutable:
 
     def run(self, inputs: Sequence[Data], outputs: Sequence[Data]) -> None:
         verdicts = self._bind(inputs, outputs)
-        for step in self._steps if self._has_run else reporting(Task.FIRST_RUN, self._steps):
+        for step in self._steps if self._has_run_whole else reporting(Task.FIRST_RUN, self._steps):
             step()
+        self._has_run_whole = True
         self._publish(outputs, verdicts)
 
     def work(self) -> list[Work]:

@@ -1,0 +1,18 @@
+import numpy as np
+
+from engine.graphics import progress
+from sentis import BackendType, DataType, FunctionalGraph, Tensor, Worker
+
+
+def test_the_first_run_after_a_warm_up_reports_and_no_later_one_does(monkeypatch):
+    graph, shares = FunctionalGraph(), []
+    model = graph.Compile(graph.AddInput(DataType.Float, [4]) + 1)
+    with Worker(model, BackendType.GPUPixel) as worker, Tensor(np.ones(4, "f")) as tensor:
+        worker.WarmUp(tensor)
+        monkeypatch.setattr(progress, "listener", shares.append)
+        worker.Schedule(tensor)
+        assert min(shares) == 0.75
+        shares.clear()
+        worker.Schedule(tensor)
+        worker.WarmUp(tensor)
+        assert not shares
