@@ -14,6 +14,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+from engine.base.errors import UserError
 from engine.base.outputs import check_output, saving
 from engine.frame import run_state
 from engine.graphics.device import device
@@ -93,7 +94,7 @@ def stored() -> dict[Medium, Changes]:
             raise UnusableTable("it was written for another driver, or by another version of sentis-host")
         tables = content["tables"]
         return {medium: _chosen(tables[name], medium) for medium, name in BACKENDS.items() if name in tables}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError):
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, UserError):
         raise UnusableTable("its file is damaged, or cannot be read") from None
 
 
@@ -141,7 +142,10 @@ def folder() -> Path:
         return Path(chosen).absolute()
     from platformdirs import user_data_path
 
-    return user_data_path("sentis-host", appauthor=False) / "tuning"
+    try:
+        return user_data_path("sentis-host", appauthor=False) / "tuning"
+    except RuntimeError:
+        raise UserError(f"There is no home folder to keep tuned tables in. Set {FOLDER_VARIABLE}.") from None
 
 
 def file() -> Path:

@@ -5,9 +5,11 @@ import math
 import os
 import random
 from dataclasses import fields, replace
+from unittest.mock import Mock
 
 import pytest
 
+from engine.base.errors import UserError
 from engine.frame import run_state
 from engine.graphics.device import device
 from sentis import Worker
@@ -153,3 +155,11 @@ def test_a_mixture_of_candidates_is_right(gpu_backend):
     table = replace(tuned.default_row(), **mixture | {"least_invocations": 0, "least_tiled_cost": 0})
     with checked(table, gpu_backend, list(workloads(32).values())) as trials:  # It compares with the CPU.
         assert len(trials) == len(workloads(32))
+
+
+def test_a_user_with_no_home_folder_gets_the_default_and_is_told_where_to_store(monkeypatch):
+    monkeypatch.delenv(tuned.FOLDER_VARIABLE)
+    monkeypatch.setattr("platformdirs.user_data_path", Mock(side_effect=RuntimeError("no home")))
+    assert tuned.table_for("texture") == tuned.default_row()
+    with pytest.raises(UserError, match=f"no home folder.*Set {tuned.FOLDER_VARIABLE}"):
+        tuned.check_storable()
