@@ -43,12 +43,14 @@ def candidates(medium: Medium) -> dict[str, tuple[Any, ...]]:
         "matmul_tile": ((2, 1), (4, 1), (4, 2), (8, 2)),
         "elementwise_points": (1, 2, 4),
         "reduce_steps": (32, 128, 1024),
-        "reading": ("buffer textures", "textures", *(["storage buffers"] if device().has_compute else [])),
+        "reading": ("buffer textures", "textures"),
     }
     if medium == "texture":
         # A Mac has no compute shaders, and eight targets spill out of its GPU's own memory.
         return shared | {"render_targets": (4, 8) if device().has_compute else (4,)}
     return shared | {
+        # Not for draws, whose storage buffers and targets share one limit, which may be as low as eight.
+        "reading": (*shared["reading"], "storage buffers"),
         "group_size": (32, 64, 128, 256),
         "least_winograd_channels": (24, 64, math.inf),
         "least_enlarged_cost": (2**26, math.inf),

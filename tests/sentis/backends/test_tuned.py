@@ -121,12 +121,16 @@ def test_what_is_no_file_is_not_opened(make, folder):
     assert tuned.table_for("texture") == tuned.default_row()
 
 
-@pytest.mark.parametrize("changes", [{"render_targets": 8}, {"reading": "storage buffers"}], ids=str)
-def test_a_mac_ignores_what_it_cannot_do(changes, monkeypatch):
-    tuned.store({"texture": changes})
+def test_a_mac_ignores_what_it_cannot_do(monkeypatch):
+    tuned.store({"texture": {"render_targets": 8}})
     monkeypatch.setattr(device(), "has_compute", False)
     with pytest.raises(tuned.UnusableTable, match="no candidate"):
         tuned.stored()
+
+
+def test_draws_are_not_tuned_to_storage_buffers_which_share_a_limit_with_their_targets():
+    tuned.store({"texture": {"reading": "storage buffers"}})
+    assert tuned.table_for("texture") == tuned.default_row()
 
 
 def test_either_row_can_be_reached_from_the_other(monkeypatch):
