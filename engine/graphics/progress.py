@@ -10,6 +10,7 @@ Item = TypeVar("Item")
 
 listener: Callable[[float], None] | None = None
 """It is given the share that is done, on the device's thread. It may draw, so it is called only between kernels."""
+_done = 0.0
 
 
 class Task(IntEnum):
@@ -17,8 +18,11 @@ class Task(IntEnum):
 
 
 def report(task: Task, share: float) -> None:
+    """Only tracing sets it back, so the texture conversions around a model do not begin the count again."""
+    global _done
     if listener and (gpu := device_if_open()) and gpu.is_on_its_thread:
-        listener((task + share) / len(Task))
+        _done = max((task + share) / len(Task), 0 if task is Task.TRACING else _done)
+        listener(_done)
 
 
 def reporting(task: Task, items: Collection[Item]) -> Iterator[Item]:
