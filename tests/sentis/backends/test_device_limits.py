@@ -10,7 +10,7 @@ from oracle import assert_close, check, expected, make_model, make_worker, noise
 from engine import RenderTextureFormat
 from engine.base.errors import GraphicsError
 from engine.graphics.device import device
-from engine.graphics.gl import GL
+from engine.graphics.gl import BARE_GL, GL
 from engine.graphics.layers import Layers
 from sentis import BackendType, ComputeTensorData, Tensor
 from sentis.backends.gpu import tuning
@@ -49,8 +49,8 @@ def test_a_long_row_fits_small_textures(limit):
 
 def test_work_is_split_to_fit_the_group_limit(limit, monkeypatch):
     limit(work_groups=2)
-    counts, dispatch = [], GL.glDispatchCompute
-    monkeypatch.setattr(GL, "glDispatchCompute", lambda *groups: counts.append(groups[0]) or dispatch(*groups))
+    counts, dispatch = [], BARE_GL.glDispatchCompute
+    monkeypatch.setattr(BARE_GL, "glDispatchCompute", lambda *groups: counts.append(groups[0]) or dispatch(*groups))
     check(*one_node("Relu", noise(5, 4001)), BackendType.GPUCompute)
     assert len(counts) > 1 and max(counts) == 2
 
@@ -113,8 +113,8 @@ def test_many_short_runs_are_flushed_before_a_watchdog_could_fire(gpu_backend, m
         monkeypatch.setattr(tuning, name, replace(getattr(tuning, name), submission_cost=2e6))
     calls = []
     for name, mark in {"glFlush": "|", "glDispatchCompute": "x", "glDrawArrays": "x"}.items():
-        real = getattr(GL, name)
-        monkeypatch.setattr(GL, name, lambda *given, real=real, mark=mark: calls.append(mark) or real(*given))
+        real = getattr(BARE_GL, name)
+        monkeypatch.setattr(BARE_GL, name, lambda *given, real=real, mark=mark: calls.append(mark) or real(*given))
     model, feed = one_node("MatMul", noise(64, 64), noise(64, 64), constant=[1])
     with make_worker(model, gpu_backend) as worker, Tensor(feed["x0"]) as x:
         for _ in range(100):

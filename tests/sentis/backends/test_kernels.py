@@ -11,7 +11,7 @@ from onnx import helper
 from oracle import assert_close, check, expected, make_model, make_worker, noise, one_node, parse_model, run, schedule
 
 from engine.graphics.device import device
-from engine.graphics.gl import GL
+from engine.graphics.gl import BARE_GL
 from sentis import BackendType
 from sentis.backends.cpu import convolution
 from sentis.backends.gpu import lower, tuning
@@ -159,8 +159,8 @@ def on_hardware(monkeypatch):
 
 
 def test_a_matrix_times_a_vector_keeps_a_gpu_busy(on_hardware, monkeypatch):
-    groups, dispatch = [], GL.glDispatchCompute
-    monkeypatch.setattr(GL, "glDispatchCompute", lambda *counts: groups.append(counts[0]) or dispatch(*counts))
+    groups, dispatch = [], BARE_GL.glDispatchCompute
+    monkeypatch.setattr(BARE_GL, "glDispatchCompute", lambda *counts: groups.append(counts[0]) or dispatch(*counts))
     check(*one_node("MatMul", noise(1, 4096), noise(4096, 1000), constant=[1]), BackendType.GPUCompute)
     assert [count * tuning.HARDWARE.group_size for count in groups] == [32000, 256]
 

@@ -5,7 +5,7 @@ from oracle import noise, one_node
 
 from engine import CommandBuffer, ComputeShader, Graphics
 from engine.graphics.buffers import Buffer
-from engine.graphics.gl import GL
+from engine.graphics.gl import BARE_GL, GL
 from engine.graphics.surface import Surface
 from sentis import BackendType, ComputeTensorData, ModelLoader, Tensor, TextureTensorData, Worker
 
@@ -74,7 +74,8 @@ def test_barriers_stand_on_both_sides_of_a_dispatch(monkeypatch):
     calls = []
     with Tensor(X) as x:
         shader, groups = bind(x, BackendType.GPUCompute)
-        monkeypatch.setattr(GL, "glMemoryBarrier", calls.append)
+        for functions in (GL, BARE_GL):
+            monkeypatch.setattr(functions, "glMemoryBarrier", calls.append)
         monkeypatch.setattr(GL, "glDispatchCompute", lambda *groups: calls.append(groups))
         shader.Dispatch(0, *groups)
     before, dispatch, after = calls

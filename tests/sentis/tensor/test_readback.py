@@ -39,6 +39,7 @@ class SlowGPU:
 
     def __init__(self, monkeypatch):
         self.calls, self.fences, self.is_busy = [], 0, True
+        monkeypatch.setattr(device(), "is_software", False)  # A software driver finishes its draws before any copy.
         for name in ("Finish", "Flush", "FenceSync", "DeleteSync", "GetBufferSubData", "GetTexImage", "ClientWaitSync"):
             monkeypatch.setattr(GL, f"gl{name}", self.spy(name, getattr(GL, f"gl{name}")))
 

@@ -9,7 +9,7 @@ from oracle import assert_close, expected, make_model, make_worker, noise, parse
 from engine import CommandBuffer, Graphics
 from engine.base.errors import DisposedError
 from engine.frame import run_state
-from engine.graphics.gl import GL
+from engine.graphics.gl import BARE_GL, GL
 from engine.graphics.programs import cached_program
 from sentis import BackendType, ComputeTensorData, Random, Tensor, TensorShape
 from sentis.errors import InputError, TensorStateError
@@ -161,8 +161,8 @@ def test_a_run_that_is_dropped_leaves_no_dispatch_without_a_barrier(monkeypatch)
     calls = []
     model = parse_model("g (float[8, 8] x) => (float[8, 8] y) { a = MatMul(x, x)  y = MatMul(a, a) }")
     with make_worker(model, BackendType.GPUCompute) as worker, Tensor(noise(8, 8)) as square:
-        monkeypatch.setattr(GL, "glMemoryBarrier", calls.append)
-        monkeypatch.setattr(GL, "glDispatchCompute", lambda *groups: calls.append("dispatch"))
+        monkeypatch.setattr(BARE_GL, "glMemoryBarrier", calls.append)
+        monkeypatch.setattr(BARE_GL, "glDispatchCompute", lambda *groups: calls.append("dispatch"))
         assert worker.ScheduleIterable(square).MoveNext() and worker.scheduleProgress < 1
     assert calls[-2:] == ["dispatch", GL.GL_ALL_BARRIER_BITS]
 
