@@ -44,6 +44,8 @@ def chosen_rows(arguments: argparse.Namespace, driver: Driver) -> Iterator[tuple
     for name in arguments.rows or (TIMES_OF_THE_SUITE if arguments.models or arguments.runtimes else ROWS):
         row = ROWS[name]
         runtimes = [each for each in row.runtimes if each in (CEILING, *(arguments.runtimes or row.runtimes))]
+        if row.kind == "host" and sys.platform != "linux":
+            continue  # It calls OpenGL with no context, which other systems need not survive.
         if runtimes and all(can_run.get(each, True) for each in runtimes):
             yield name, replace(row, runtimes=runtimes, models=row.models and (arguments.models or row.models))
 
