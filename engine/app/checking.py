@@ -9,6 +9,7 @@ from engine.rendering.flat import TextMesh
 
 def check_scene(scene: SceneFile) -> None:
     """Imports its scripts, loads its assets and compiles its shaders. No callback runs, and a playing scene goes on."""
+    scene.icon()
     world = build_apart(scene)
     for font in {text.font for owner in world.objects() for text in owner.GetComponents(TextMesh) if text.font}:
         read_font(font)

@@ -5,13 +5,17 @@ import math
 import os
 import sys
 
+from engine.app.player import Settings
 from engine.base.errors import GraphicsError
+from engine.base.icons import square_icon
+from engine.base.pictures import Pixels
 from engine.graphics.device import device_if_open, opening_device
 from engine.graphics.display import set_display
 from engine.graphics.drivers import INSTALL_A_DRIVER, Version, newest_context
 from engine.graphics.textures import RenderTexture
 from engine.input import devices
 from engine.input.clipboard import use_system_clipboard
+from engine.loading.scene_file import SceneFile
 
 os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
 os.environ.setdefault("SDL_WINDOWS_DPI_SCALING", "1")  # Windows then counts in points, as macOS and Wayland do.
@@ -36,11 +40,22 @@ def has_display() -> bool:
     return pygame.display.get_driver() not in INVISIBLE_VIDEO_DRIVERS
 
 
+def show_error(title: str, message: str) -> None:
+    """In a box, which stays until it is closed."""
+    pygame.display.message_box(title, message, message_type="error")
+
+
 class Window:
     """It stays open until the process ends, as the device's objects live in its context."""
 
     def __init__(
-        self, title: str, size: Size, full_screen: bool = False, fixed_picture: bool = False, high_dpi: bool = False
+        self,
+        title: str,
+        size: Size,
+        full_screen: bool = False,
+        fixed_picture: bool = False,
+        high_dpi: bool = False,
+        icon: Pixels | None = None,
     ) -> None:
         """`size` is in points. With `fixed_picture` it is also the picture's size in pixels, for good."""
         if device_if_open():
@@ -55,6 +70,9 @@ class Window:
         self._sdl = ctypes.CDLL("SDL2.dll" if sys.platform == "win32" else pygame.display.__file__)
         self._sdl.SDL_GL_GetCurrentWindow.restype = ctypes.c_void_p
         self._sdl.SDL_GL_SetSwapInterval(1)  # Vsync. Where a driver refuses it, the frame cap still holds.
+        if icon is not None:
+            picture = square_icon(icon)
+            self._window.set_icon(pygame.image.frombytes(picture.tobytes(), picture.size, "RGBA"))
         self._window.show()
         self._high_dpi = high_dpi
         self._fixed_size = size if fixed_picture else None
@@ -62,6 +80,11 @@ class Window:
         self._is_full_screen = False
         self.full_screen = full_screen
         self._shown_sizes = self.picture_size, self._pixel_size()
+
+    @classmethod
+    def for_scene(cls, scene: SceneFile, settings: Settings, *, full_screen: bool = False) -> "Window":
+        size, is_fixed = settings.size or scene.size, settings.recorded or scene.fixed_size
+        return cls(scene.title, size, full_screen or scene.full_screen, is_fixed, scene.high_dpi, scene.icon())
 
     @property
     def picture_size(self) -> Size:

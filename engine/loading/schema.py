@@ -22,7 +22,7 @@ from engine.loading.assets import is_texture_source
 from engine.loading.classes import Classes
 from engine.loading.field_types import Translation
 from engine.loading.plans import VERSION
-from engine.loading.scene_file import DEFAULT_WINDOW, WINDOW_SIDE, WINDOW_SWITCHES, SceneFile
+from engine.loading.scene_file import DEFAULT_WINDOW, WINDOW_SIDE, WINDOW_SWITCHES, WINDOW_TEXTS, SceneFile
 from engine.loading.scene_tests import (
     AWAITABLE,
     CHANNEL_STEPS,
@@ -57,6 +57,7 @@ def scene_schema(scene: SceneFile | None) -> Schema:
     by_name = {"type": "object", "properties": components, "minProperties": 1, "maxProperties": 1}
     sides = {side: {**_value(Annotated[int, WINDOW_SIDE]), "default": size} for side, size in DEFAULT_WINDOW.items()}
     sides |= {key: _described(_value(bool), meaning, False) for key, meaning in WINDOW_SWITCHES.items()}
+    sides |= {key: _described(TEXT, meaning) for key, meaning in WINDOW_TEXTS.items()}
     objects = _list({"$ref": "#/definitions/object"})
     object_keys = {
         "name": _described(TEXT, "What fields, Find and --set know it by."),
@@ -73,8 +74,9 @@ def scene_schema(scene: SceneFile | None) -> Schema:
     file_keys = {
         "version": _described({"const": VERSION}, "Of the format."),
         "project": _described(TEXT, "As in maker.game. Scenes that state the same one share their PlayerPrefs."),
-        "window": _described(_mapping(sides), "The size of the picture, in pixels."),
+        "window": _described(_mapping(sides), "The size of the picture in pixels, and how the window looks."),
         "scripts": _described(_list(TEXT), "More files and folders in which classes are looked for."),
+        "include": _described(_list(TEXT), "More files, folders and patterns for --build to take along."),
         "objects": _described(objects, "A scene's objects. A prefab has one object's keys in place of this."),
         "tests": _described(_named(_test()), "Tests by name, which pytest runs and run-scene ignores."),
     }
