@@ -27,8 +27,7 @@ STATISTICS_KEY, RELOAD_KEY, SCREENSHOT_KEY = KeyCode.F3, KeyCode.F5, KeyCode.F12
 
 class WindowSession(Session):
     def __init__(self, scene: SceneFile, settings: Settings, *, full_screen: bool, reloads: bool) -> None:
-        size = settings.size or scene.size
-        self._window = Window(scene.path.stem, size, full_screen, settings.recorded or scene.fixed_size, scene.high_dpi)
+        self._window = Window.for_scene(scene, settings, full_screen=full_screen)
         watched.scene_is_starting = True
         super().__init__(scene, settings)
         self._scene, self._overlay = scene, Overlay()
