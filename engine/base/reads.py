@@ -52,6 +52,11 @@ def read_as(path: Path) -> Path | None:
     return next((name for name in names if name and is_same_file(name, path)), None)
 
 
+def all_read() -> set[Path]:
+    """It includes folders, and files that were looked for in vain."""
+    return set(_files.values())
+
+
 def is_clip_folder(folder: Path) -> bool:
     return any(is_same_file(folder, each) for each in _clip_folders)
 

@@ -14,6 +14,11 @@ LONGEST_PATH = 4096
 HUB = "hf://"
 """A path that begins so is handed on as it is, for `sentis` to download."""
 
+named: list[tuple[Node, Path]] | None = None
+"""While a game is being built, each path that a file names is added here."""
+moved: dict[tuple[Path, str], Path] = {}
+"""In a built game, where each of those is now, by the folder of the file that names it and by its spelling there."""
+
 
 def locate(folder: Path, written: str) -> Path:
     """Either slash will do, and an accent may be stored on the disk in another form than it is written in."""
@@ -32,11 +37,12 @@ def read_path(node: Node) -> Path:
         raise node.mismatch("a path")
     if any(character < " " or character in "\x85\u2028\u2029" for character in text.removesuffix("\n")):
         raise node.mismatch("a path", f"{BACKSLASH_ADVICE}.")
-    return locate(node.file.parent, text)
+    is_moved = moved and (key := (node.file.parent.resolve(), text)) in moved
+    return moved[key] if is_moved else _heard(node, locate(node.file.parent, text))
 
 
 def hub_path(node: Node) -> Path | None:
-    return Path(node.text()) if node.is_text and node.text().startswith(HUB) else None
+    return _heard(node, Path(node.text())) if node.is_text and node.text().startswith(HUB) else None
 
 
 def read_script_path(node: Node) -> Path:
@@ -58,6 +64,12 @@ def read_existing_path(node: Node) -> Path:
     neighbours = [name for name in names if name.lower().endswith(missing.suffix.lower()) and not name.startswith(".")]
     advice = suggest(missing.name, neighbours) if neighbours else "Paths are relative to the file they stand in."
     raise node.error(f"{node.quoted()} was not found in {node.file.parent.resolve()}. {advice}")
+
+
+def _heard(node: Node, path: Path) -> Path:
+    if named is not None:
+        named.append((node, path))
+    return path
 
 
 def _exists(path: Path) -> bool:

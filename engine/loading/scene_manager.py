@@ -97,7 +97,7 @@ class Scenes(Subsystem):
     def _load(self, name: str, folder: Path, mode: LoadSceneMode) -> None:
         first, world = self._first, World.current()
         assert first
-        path = _find(name, [folder, first.absolute_path.parent])
+        path = find_scene(name, [folder, first.absolute_path.parent])
         scene = SceneFile(path, first.overrides if path.resolve() == first.absolute_path else ())
         loaded = build_apart(scene)
         if mode is LoadSceneMode.Single:
@@ -122,7 +122,7 @@ def build_apart(scene: SceneFile) -> World:
     return world
 
 
-def _find(name: str, folders: list[Path]) -> Path:
+def find_scene(name: str, folders: list[Path]) -> Path:
     stock = stock_scenes()
     for path in (locate(folder, f"{name}{suffix}") for folder in folders for suffix in ("", ".yaml", ".yml")):
         if os.path.isfile(path):  # noqa: PTH113 (Path's raises for a name that is too long)
