@@ -4,6 +4,7 @@ import sys
 from typing import TYPE_CHECKING
 
 # `X as X` tells type checkers and editors that a name is exported.
+from sentis import shipping  # noqa: F401 - it tells a build of models' files.
 from sentis.custom import CustomOperator as CustomOperator
 from sentis.enums import BackendType as BackendType
 from sentis.enums import DataType as DataType

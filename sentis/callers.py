@@ -10,7 +10,8 @@ from typing import Any
 
 from engine.base.failures import SCRIPT_PACKAGES
 
-_PACKAGE = f"{Path(__file__).parent}{os.sep}"
+_PACKAGE = f"{Path(sys._getframe().f_code.co_filename).parent}{os.sep}"  # noqa: SLF001
+"""As frames spell it. In a built game, `__file__` differs."""
 _reported: dict[Any, Any] = {}
 
 

@@ -1,5 +1,7 @@
-"""All that the engine knows of `sentis`, which it never imports. Importing `sentis` fills in the two variables."""
+"""All that the engine knows of `sentis`, which it never imports. Importing `sentis` fills in the variables."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
@@ -34,3 +36,10 @@ converter: Converter | None = None
 
 custom_operators: dict[tuple[str, str], Any] = {}
 """By domain and name, each with its `function`. A test puts them back as they were."""
+
+read_model_files: Callable[[Path], bool] | None = None
+"""For a build. It reads the files that belong to a model or a path on the hub, and is False for any other path."""
+hub_files: dict[str, Path] = {}
+"""The files of the hub that have been read, by their names in `hub_copy`."""
+hub_copy: Path | None = None
+"""The folder in which a built game has them."""

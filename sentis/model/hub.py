@@ -11,9 +11,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeAlias
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from engine.base.errors import suggest
+from engine.graphics import seam
 from sentis.errors import ModelError
 
 SCHEME = re.compile(r"hf:[/\\]+")
@@ -32,8 +33,15 @@ def located(path: str | os.PathLike[str] | HubPath) -> Location:
     address = text[scheme.end() :].replace("\\", "/")
     if not (parts := ADDRESS.fullmatch(address)) or ".." in re.split("[/@]", unquote(address)):
         raise ModelError(f"hf://{address} is no path on the hub. Write hf://OWNER/NAME/PATH, or NAME@REVISION in it.")
-    repository = Repository(parts["name"], unquote(parts["revision"] or DEFAULT_REVISION))
-    return HubPath(repository, PurePosixPath((parts["path"] or "").strip("/")))
+    name, revision = parts["name"], unquote(parts["revision"] or DEFAULT_REVISION)
+    inner = PurePosixPath((parts["path"] or "").strip("/"))
+    if seam.hub_copy and (copy := seam.hub_copy / _copy_folder(name, revision) / inner).exists():
+        return copy
+    return HubPath(Repository(name, revision), inner)
+
+
+def _copy_folder(name: str, revision: str) -> str:
+    return f"{name}@{quote(revision, safe='')}"
 
 
 def on_disk(file: Location) -> Path:
@@ -77,6 +85,10 @@ class HubPath:
         return self.repository.snapshot() / self.path
 
     def fetch(self) -> Path:
+        file = seam.hub_files[f"{self.repository.copy_folder}/{self.path}"] = self._cached_or_downloaded()
+        return file
+
+    def _cached_or_downloaded(self) -> Path:
         repository, name = self.repository, str(self.path)
         if (cached := self.in_cache()).is_file():
             return cached
@@ -103,6 +115,7 @@ Location: TypeAlias = Path | HubPath
 class Repository:
     def __init__(self, name: str, revision: str) -> None:
         self.name, self._revision = name, revision
+        self.copy_folder = _copy_folder(name, revision)
         self.failure: Exception | None = None
         """Why `files` has only those in the cache."""
         try:
