@@ -8,7 +8,7 @@ import math
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 
@@ -33,13 +33,18 @@ CLIP_SECONDS_WITH_NO_DISPLAY = 3
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    return supervised(lambda stopping: _obey(parser().parse_args(arguments), stopping), owns_process=arguments is None)
+
+
+def supervised(command: Callable[[Stopping], int], *, owns_process: bool) -> int:
+    """Runs a command while signals and closed pipes are heard, and returns the exit code."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # So that a script's own `print` takes any letter, as Debug.Log does.
         sys.stdout.reconfigure(errors="backslashreplace")
     forget_reads()
     stopping = Stopping()
     try:
         with stopping, outliving_readers(stopping.hear_closed_pipe):
-            exit_code = _obey(parser().parse_args(arguments), stopping)
+            exit_code = command(stopping)
     except KeyboardInterrupt:
         exit_code = stopping.exit_code or KILLED_BY_SIGNAL + signal.SIGINT
     except OSError as error:
@@ -48,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"The output could not be written: {error.strerror}.", file=sys.stderr)
         exit_code = 1
     exit_code = exit_code or stopping.exit_code or 0
-    if stopping.exit_code and arguments is None:  # The process is ours, and Python would wait for a script's threads.
+    if stopping.exit_code and owns_process:  # Python would wait for a script's threads.
         exit_soon(exit_code, SHUTDOWN_SECONDS)
     return exit_code
 
@@ -65,6 +70,8 @@ def _obey(options: Namespace, stopping: Stopping) -> int:
             with redirect_stdout(sys.stderr):  # What a script prints as it is imported is no JSON.
                 schema = scene_schema(_scene(options) if options.scene else None)
             print(json.dumps(schema, indent=2))
+        elif options.build:
+            _build(options)
         else:
             with noting_opens() if options.screenshot or options.record else nullcontext(), _stand_ins(options):
                 return _check(options) if options.check else _play(options, stopping)
@@ -102,6 +109,18 @@ def _check(options: Namespace) -> int:
     scene.tests()
     print(f"{scene.path}: no mistakes found", file=sys.stderr)
     return 0
+
+
+def _build(options: Namespace) -> None:
+    from engine.building.build import build_game
+
+    for name, default in vars(parser().parse_args([])).items():
+        if name not in ("scene", "build", "set") and getattr(options, name) != default:
+            raise UserError(f"--{name.replace('_', '-')} does not go with --build, which takes only --set. Remove it.")
+    try:
+        build_game(_find_scene(options.scene or DEFAULT_SCENE), options.set, options.build)
+    except SystemExit:
+        raise UserError("A script called sys.exit while it was imported, so the game was not built.") from None
 
 
 def _play(options: Namespace, stopping: Stopping) -> int:

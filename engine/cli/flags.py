@@ -18,12 +18,10 @@ def parser() -> ArgumentParser:
     parser = ArgumentParser(prog="run-scene", description="Runs a YAML scene.", allow_abbrev=False)
     add = parser.add_argument
     add("scene", nargs="?", metavar="SCENE", help="a path, or a stock scene's name")
-    add("--headless", action="store_true", help="no window, and a fixed time step")
-    add("--frames", type=_number(int, Range(1)), metavar="N", help="stop after N frames")
+    _add_flags_of_games(parser)
     add("--size", type=_size, metavar="WxH", help="the resolution, in place of the scene's own")
     add("--fps", type=_number(float, Range(0.001, 1e6)), default=Settings.fps, metavar="N", help="step or frame cap")
     add("--seed", type=_number(int, Range(0, 2**32 - 1)), metavar="N", help="seeds every random number")
-    add("--screenshot", type=_picture_path, metavar="FILE", help="save the last frame")
     add("--record", type=_path, metavar="FILE", help="save every frame: an .mp4, a .gif, or as in frames/%%04d.png")
     add("--webcam", type=_path, metavar="FILE", help="a video, folder or picture that stands in for the camera")
     add("--microphone", type=_path, metavar="FILE", help="a sound file that stands in for the microphone")
@@ -32,10 +30,25 @@ def parser() -> ArgumentParser:
     add("--no-reload", action="store_true", help="do not restart the scene when one of its files is saved")
     add("--backend", type=_backend, metavar="|".join(BACKENDS), help="force every worker onto one backend")
     add("--check", action="store_true", help="look for mistakes without running the scene")
+    add("--build", type=_path, metavar="FOLDER", help="make a program that runs with no Python")
     add("--schema", action="store_true", help="print a JSON Schema for editors; with SCENE, for its behaviours too")
     add("--list", action="store_true", help="list the stock scenes")
     add("--version", action="store_true", help="show the version and the graphics device")
     return parser
+
+
+def game_parser() -> ArgumentParser:
+    """For a built game."""
+    parser = ArgumentParser(description="Plays the game.", allow_abbrev=False)
+    _add_flags_of_games(parser)
+    return parser
+
+
+def _add_flags_of_games(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--headless", action="store_true", help="no window, and a fixed time step")
+    add("--frames", type=_number(int, Range(1)), metavar="N", help="stop after N frames")
+    add("--screenshot", type=_picture_path, metavar="FILE", help="save the last frame")
 
 
 def _number(kind: type[int] | type[float], limits: Range) -> Callable[[str], float]:

@@ -1,0 +1,1 @@
+"""Makes a scene into a folder whose program runs with no Python."""

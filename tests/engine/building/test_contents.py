@@ -1,0 +1,172 @@
+"""What goes into a build, and that it is found again."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from decoders import SIZE, reciting, save
+from local_hub import OLD, serving
+
+from engine.building.licences import copy_licences
+from engine.building.manifest import Manifest
+
+SCRIPT = {"scene.yaml", "probe.py"}
+SPRITE = "objects: [{components: [SpriteRenderer: {texture: '%s'}]}]"
+LOADS = "def Start(self): SceneManager.LoadScene(%s)"
+
+
+def test_only_what_the_game_reads_goes_in(probe, write, picture, built):
+    for name in (".env", ".git/config", "notes.txt", "unused.py", "clip/.env", "clip/notes.txt"):
+        write(name, "secret = 1")
+    for name in ("clip/1.png", "clip/2.png", "a.png", "unused.png"):
+        picture(name)
+    write("coin.yaml", "components: [SpriteRenderer: {texture: a.png}]")
+    write("late.py", "def f():\n    import later")
+    write("later.py", "")
+    write("trainer.py", "raise SystemExit")
+    body = """
+        clip: Texture
+        coin: Prefab
+        def Start(self): import late
+        if __name__ == "__main__": import trainer
+    """
+    probe(body, "{clip: clip, coin: coin.yaml}")
+    assert built() == SCRIPT | {"clip/1.png", "clip/2.png", "coin.yaml", "a.png", "late.py", "later.py"}
+
+
+@pytest.mark.parametrize(
+    ("body", "fields"),
+    [(LOADS % "'levels/two'", "{}"), ("next: str\n" + LOADS % "self.next", "{next: levels/two}")],
+)
+def test_a_scene_that_is_loaded_goes_in_with_its_assets(probe, write, picture, built, body, fields):
+    picture("levels/a.png")
+    write("levels/two.yaml", SPRITE % "a.png")
+    write("levels/three.yaml", "objects: []")
+    probe(body, fields)
+    assert built() == SCRIPT | {"levels/two.yaml", "levels/a.png"}
+
+
+@pytest.mark.parametrize("entry", ["data", "'data/**'", "'**/*.txt'", "'data\\**\\*'"])
+def test_include_never_takes_what_is_private(write, built, entry):
+    private = (".env", "prod.env", ".git/a.txt", "env/pyvenv.cfg", "env/a.txt", "__pycache__/a.txt", "id.pem")
+    for name in ("a.txt", "deep/b.txt", *private):
+        write(f"data/{name}", "text")
+    if sys.platform != "win32":
+        Path("data/link.txt").symlink_to(".env")
+    write("scene.yaml", f"include: [{entry}]\nobjects: []")
+    for _ in range(2):  # Nor the earlier build.
+        assert built() == {"scene.yaml", "data/a.txt", "data/deep/b.txt"}
+
+
+def test_a_field_that_names_the_whole_project_does_not_take_it(probe, write, built):
+    write("notes.txt", "")
+    probe("home: pathlib.Path", "{home: .}")
+    assert built() == SCRIPT
+
+
+def test_included_scenes_prefabs_and_models_bring_their_own_files(write, picture, model, built):
+    for name in "ab":
+        picture(f"{name}.png")
+    write("levels/1.yaml", SPRITE % "../a.png")
+    write("levels/coin.yaml", "components: [SpriteRenderer: {texture: ../b.png}]")
+    write("levels/scores.yaml", "[1, 2]")
+    model("net.onnx")
+    write("probe.py", "import sentis, engine\nclass Probe(engine.MonoBehaviour): pass")
+    write("scene.yaml", "include: [levels, net.onnx]\nobjects: [{components: [Probe]}]")
+    levels = {f"levels/{name}.yaml" for name in ("1", "coin", "scores")}
+    assert built() == SCRIPT | levels | {"a.png", "b.png", "net.onnx", "weights.data"}
+
+
+def test_a_language_model_brings_its_tokenizer_but_not_its_other_exports(probe, built):
+    save(Path("talk"), reciting([0, 1, 2, 3], SIZE), "onnx/model.onnx", config={})
+    save(Path("talk"), reciting([0, 1, 2, 3], SIZE), "onnx/model_fp16.onnx")
+    probe("import sentis\nmodel: pathlib.Path", "{model: talk}")
+    assert built() == SCRIPT | {"talk/onnx/model.onnx", "talk/tokenizer.json", "talk/config.json"}
+
+
+@pytest.mark.parametrize(
+    ("body", "fields", "place"),
+    [
+        ("sky: Texture2D", "{sky: gone.png}", "scene.yaml:4"),
+        ("words: pathlib.Path", "{words: gone.txt}", "scene.yaml:4"),
+        ("x = 1\n" + LOADS % "'gone'", "{}", "probe.py:4"),
+        ("def Start(self): Prefab.Load('gone.yaml')", "{}", "probe.py:3"),
+    ],
+)
+def test_a_missing_asset_fails_with_its_line_before_pyinstaller_starts(probe, build_it, frozen, body, fields, place):
+    code, errors = build_it(probe(body, fields))
+    assert (code, frozen, Path("dist").exists()) == (1, [], False)
+    assert f"{place}: " in errors
+    assert "gone" in errors
+
+
+@pytest.mark.parametrize("line", ["include: [gone]", "include: ['*.gone']", "include: [.env]", "window: {icon: gone}"])
+def test_a_wrong_entry_fails_with_its_line(write, build_it, line):
+    write(".env", "")
+    code, errors = build_it(write("scene.yaml", f"objects: []\n{line}"))
+    assert (code, errors[:13]) == (1, "scene.yaml:2:")
+
+
+def test_it_runs_when_moved_and_keeps_its_prefs(write, built, play_built, tmp_path, monkeypatch):
+    monkeypatch.delenv("SENTIS_SAVE_FOLDER", raising=False)
+    monkeypatch.setattr("platformdirs.user_data_path", lambda *_, **__: tmp_path / "saves")
+    for name in ("outside", "absolute", "set", "project/opened"):
+        write(f"source/{name}.txt", name)
+    script = """
+        from pathlib import Path
+        from engine import *
+        class Probe(MonoBehaviour):
+            files: list[Path]
+            more: Path
+            def Start(self):
+                PlayerPrefs.SetInt("runs", runs := PlayerPrefs.GetInt("runs") + 1)
+                print(runs, *(file.read_text() for file in [*self.files, self.more, Path("source/project/opened.txt")]))
+    """
+    write("source/project/behaviours/probe.py", script)
+    files = f"[../outside.txt, '{tmp_path}/source/absolute.txt']"
+    scene = f"include: [opened.txt]\nobjects: [{{name: A, components: [Probe: {{files: {files}}}]}}]"
+    built(write("source/project/scene.yaml", scene), "--set", f"A/Probe.more={tmp_path}/source/set.txt")
+    shutil.rmtree("source")
+    assert play_built(Path("dist").rename("one")) == "1 outside absolute set project/opened\n"
+    assert play_built(Path("one").rename("two")).startswith("2 ")
+
+
+def test_models_of_the_hub_run_without_it(probe, model, built, play_built, tmp_path, monkeypatch):
+    body = """
+        def Start(self):
+            from sentis import Hub, ModelLoader
+            print(Hub.NeedsDownload(net := "hf://us/tiny/onnx/net.onnx"), ModelLoader.Load(net).inputs[0].name)
+    """
+    with serving(tmp_path, monkeypatch) as hub:
+        model(hub.root / OLD / "onnx/net.onnx")
+        assert built(probe(body)) == SCRIPT
+    shutil.rmtree("cache")
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    assert play_built("dist") == "False x\n"
+
+
+def test_a_stock_scene_is_built_by_its_name(built, frozen):
+    assert built("reversi") == set()
+    manifest = Manifest.read(Path("dist"))
+    assert manifest.project == "sentis-host.reversi"
+    assert [Path(name).name for name in manifest.files if name.endswith(".onnx")] == ["reversi.onnx"]
+    assert {"av", "huggingface_hub", "mujoco", "pytest", "rich", "tokenizers", "trimesh"} <= {*frozen[0]["left_out"]}
+
+
+def test_packages_go_in_only_when_they_are_used(probe, built, frozen):
+    built(probe("def Start(self):\n    import jinja2.sandbox\n    self.gameObject.AddComponent(Rigidbody)"))
+    [call] = frozen
+    assert {"jinja2", "markupsafe", "mujoco", "numpy"}.isdisjoint(call["left_out"])
+    assert {"av", "onnx", "tokenizers"} <= {*call["left_out"]}
+    assert "jinja2.sandbox" in call["modules"]
+
+
+def test_each_package_and_python_bring_their_licences(tmp_path):
+    copy_licences(["numpy", "pygame-ce"], [], {}, tmp_path)
+    for name, words in {
+        "Python": "PYTHON SOFTWARE FOUNDATION",
+        "numpy": "NumPy Developers",
+        "pygame-ce": "GNU",
+    }.items():
+        assert any(words in file.read_text("latin-1") for file in (tmp_path / "licenses" / name).iterdir())
