@@ -66,7 +66,9 @@ def freeze(
     (work / "game.spec").write_text(f"from {__name__} import follow\nfollow(**{recipe!a})\n", "ascii")
     command = [sys.executable, "-m", "PyInstaller", "game.spec", "--distpath", str(to.parent), "--log-level", "WARN"]
     search_path = os.pathsep.join(dict.fromkeys(str(Path(each).absolute()) for each in (*sys.path, str(SOURCES))))
-    environment = os.environ | {"PYTHONPATH": search_path, "PYTHONIOENCODING": "utf-8"}
+    # conda's Python on Windows keeps its libraries there, and PyInstaller looks for them only on the PATH.
+    programs = os.pathsep.join([str(Path(sys.base_prefix, "Library", "bin")), *os.get_exec_path()])
+    environment = os.environ | {"PATH": programs, "PYTHONPATH": search_path, "PYTHONIOENCODING": "utf-8"}
     result = subprocess.run(command, cwd=work, env=environment, input=b"", capture_output=True)
     if result.returncode:
         log = result.stderr.decode("utf-8", "replace").splitlines()[-LOG_LINES:]

@@ -44,9 +44,9 @@ def copy_licences(
 def _licences_of(library: Path) -> list[Path]:
     """As conda or Debian's package manager knows them."""
     if library.is_relative_to(sys.base_prefix):
-        name = library.relative_to(sys.base_prefix).as_posix()
+        name = library.relative_to(sys.base_prefix).as_posix().lower()
         for record in (json.loads(file.read_bytes()) for file in Path(sys.base_prefix).glob("conda-meta/*.json")):
-            if name in record.get("files", ()) and (home := record.get("extracted_package_dir")):
+            if name in map(str.lower, record.get("files", ())) and (home := record.get("extracted_package_dir")):
                 return [file for file in Path(home, "info", "licenses").rglob("*") if file.is_file()]
     elif shutil.which("dpkg-query"):
         answer = subprocess.run(["dpkg-query", "-S", f"*/{library.name}"], capture_output=True, text=True).stdout

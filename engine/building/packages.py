@@ -17,7 +17,7 @@ OURS = "sentis-host"
 SIGNS_OF_EXTRAS: dict[str, set[str]] = {
     "meshes": {*mesh_files.SUFFIXES},
     "physics": {"Rigidbody"},
-    "text": {"TextGenerator"},
+    "text": {"TextGenerator", "tokenizers"},
     "video": {*VIDEO_SUFFIXES, "WebCamTexture", "webcam"},
 }
 """The file endings and the words that call for each. `hub` is never needed, as the models are copied."""
@@ -34,24 +34,21 @@ class Packages:
 
 
 def packages_for(contents: Contents) -> Packages:
-    signs = contents.words | {file.suffix.lower() for file in contents.files}
+    imported = {name.partition(".")[0] for name in contents.modules}
+    signs = imported | contents.words | {file.suffix.lower() for file in contents.files}
     extras = [extra for extra, own in SIGNS_OF_EXTRAS.items() if own & signs]
     providers = {
         module: {str(canonicalize_name(name)) for name in names if name}
         for module, names in metadata.packages_distributions().items()
         if module.isidentifier() and module not in ("engine", "sentis", *sys.stdlib_module_names)
     }
-    imported = {name.partition(".")[0] for name in contents.modules}
     unused = (*ONLY_FOR_DEVELOPERS, *(() if "sentis" in imported else ("onnx",)))
     if not (ours := _with_requirements(OURS, extras, unused)):
         raise UserError(f"A build needs {OURS} to be installed. In a checkout, run: pip install -e .")
-    theirs = (_with_requirements(name, (), ()) for module in imported for name in providers.get(module, ()))
-    needed = ours.union(*theirs)
-    return Packages(
-        sorted(needed),
-        sorted(module for module, names in providers.items() if not names & needed),
-        sorted(module for module in imported if module in providers and not providers[module] & ours),
-    )
+    theirs = {module: others for module in imported if (others := providers.get(module, ours) - ours)}
+    needed = ours.union(*(_with_requirements(name, (), ()) for names in theirs.values() for name in names))
+    left_out = (module for module, names in providers.items() if not names & needed)
+    return Packages(sorted(needed), sorted(left_out), sorted(theirs))
 
 
 def _with_requirements(name: str, extras: Iterable[str], unused: Collection[str]) -> set[str]:

@@ -10,6 +10,9 @@ from local_hub import OLD, serving
 
 from engine.building.licences import copy_licences
 from engine.building.manifest import Manifest
+from engine.cli import game
+from engine.graphics import seam
+from engine.loading import paths
 
 SCRIPT = {"scene.yaml", "probe.py"}
 SPRITE = "objects: [{components: [SpriteRenderer: {texture: '%s'}]}]"
@@ -57,6 +60,15 @@ def test_include_never_takes_what_is_private(write, built, entry):
     write("scene.yaml", f"include: [{entry}]\nobjects: []")
     for _ in range(2):  # Nor the earlier build.
         assert built() == {"scene.yaml", "data/a.txt", "data/deep/b.txt"}
+
+
+def test_the_manuals_scene_is_built(write, picture, built):
+    page = (Path(__file__).parents[3] / "docs/building.md").read_text("utf-8")
+    write("scene.yaml", page.partition("```yaml")[2].partition("```")[0])
+    picture("icon.png")
+    for name in ("levels/1.txt", "words/nouns.txt", "words/draft.md"):
+        write(name, "")
+    assert built() == {"scene.yaml", "icon.png", "levels/1.txt", "words/nouns.txt"}
 
 
 def test_a_field_that_names_the_whole_project_does_not_take_it(probe, write, built):
@@ -144,6 +156,24 @@ def test_models_of_the_hub_run_without_it(probe, model, built, play_built, tmp_p
     shutil.rmtree("cache")
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     assert play_built("dist") == "False x\n"
+
+
+def test_a_player_with_no_console_gets_a_box_and_a_log(probe, built, tmp_path, monkeypatch):
+    built(probe("pass"))
+    Path("dist/_internal/game/scene.yaml").unlink()
+    boxes = []
+    monkeypatch.setenv("SENTIS_SAVE_FOLDER", str(tmp_path / "saves"))
+    monkeypatch.setattr(game, "_show_in_a_box", lambda title, message: boxes.append(message))
+    with monkeypatch.context() as patch:
+        for name, value in {"argv": ["game"], "stdout": None, "stderr": None}.items():
+            patch.setattr(sys, name, value)
+        patch.setattr(paths, "moved", {})
+        patch.setattr(seam, "hub_copy", None)
+        assert game.main(tmp_path / "dist") == 1
+        sys.stderr.close()
+    log = tmp_path / "saves/player.log"
+    assert "could not be read" in log.read_text("utf-8")
+    assert boxes == [f"{log.read_text('utf-8')}\nThe log is {log}."]
 
 
 def test_a_stock_scene_is_built_by_its_name(built, frozen):
