@@ -14,8 +14,9 @@ from engine.base.errors import UserError
 
 SOURCES = Path(__file__).resolve().parents[2]
 NOT_FOR_PLAYERS = (
-    *(f"engine.live.{name}" for name in ("inspector", "overlay", "statistics", "watcher", "window_session")),
-    *("engine.building.build", "engine.bundled", "engine.testing", "sentis.__main__", "sentis.cli"),
+    *(f"engine.live.{name}" for name in ("developer_session", "inspector", "keys", "overlay", "statistics", "watcher")),
+    *("engine.building.build", "engine.bundled", "engine.loading.editing", "engine.testing"),
+    *("sentis.__main__", "sentis.cli"),
 )
 NEVER_USED = (
     *("OpenGL.GLUT", "OpenGL.Tk", "PIL.ImageTk", "onnx.reference", "mujoco._render", "mujoco.rendering"),

@@ -42,12 +42,12 @@ def main(folder: Path) -> int:
                 if options.headless:
                     session = Session(scene, settings)
                 else:
-                    from engine.live.game_session import GameSession  # A headless run never loads pygame.
-                    from engine.live.window import has_display
+                    from engine.live.window import has_display  # A headless run never loads pygame.
+                    from engine.live.window_session import WindowSession
 
                     if not has_display():
                         raise UserError("There is no display. Start the game on a desktop, or with --headless.")
-                    session = GameSession(scene, settings, alert)
+                    session = WindowSession(scene, settings, alert=alert)
                 return Run(session, stopping, options.frames).play(screenshot, None)
         except Exception as error:
             message = str(error) if isinstance(error, UserError) else describe(error, "the game")

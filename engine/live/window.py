@@ -5,17 +5,17 @@ import math
 import os
 import sys
 
-from engine.app.player import Settings
 from engine.base.errors import GraphicsError
 from engine.base.icons import square_icon
 from engine.base.pictures import Pixels
+from engine.graphics import progress
 from engine.graphics.device import device_if_open, opening_device
 from engine.graphics.display import set_display
 from engine.graphics.drivers import INSTALL_A_DRIVER, Version, newest_context
+from engine.graphics.surface import Surface, clear_window
 from engine.graphics.textures import RenderTexture
 from engine.input import devices
 from engine.input.clipboard import use_system_clipboard
-from engine.loading.scene_file import SceneFile
 
 os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
 os.environ.setdefault("SDL_WINDOWS_DPI_SCALING", "1")  # Windows then counts in points, as macOS and Wayland do.
@@ -23,6 +23,7 @@ os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")
 
 import pygame
 
+from engine.live.progress_bar import ProgressBar
 from engine.live.window_events import pass_on, toggles_full_screen
 
 INVISIBLE_VIDEO_DRIVERS = ("offscreen", "dummy")
@@ -77,25 +78,23 @@ class Window:
         self._high_dpi = high_dpi
         self._fixed_size = size if fixed_picture else None
         self._mouse: tuple[float, float] | None = None
+        self._last_frame: Surface | None = None
+        self._progress_bar = ProgressBar(self._window, self._draw_last_frame)
+        progress.listener = self._progress_bar.advance
         self._is_full_screen = False
         self.full_screen = full_screen
-        self._shown_sizes = self.picture_size, self._pixel_size()
-
-    @classmethod
-    def for_scene(cls, scene: SceneFile, settings: Settings, *, full_screen: bool = False) -> "Window":
-        size, is_fixed = settings.size or scene.size, settings.recorded or scene.fixed_size
-        return cls(scene.title, size, full_screen or scene.full_screen, is_fixed, scene.high_dpi, scene.icon())
+        self._shown_sizes = self.picture_size, self.pixel_size()
 
     @property
     def picture_size(self) -> Size:
         """The pixels that the next frame should have."""
-        width, height = self._pixel_size() if self._high_dpi else self._window.size
+        width, height = self.pixel_size() if self._high_dpi else self._window.size
         return self._fixed_size or (max(width, 1), max(height, 1))
 
     @property
     def scale(self) -> float:
         """The picture's pixels to a point."""
-        return self._density() if self._high_dpi and not self._fixed_size else 1.0
+        return self.density() if self._high_dpi and not self._fixed_size else 1.0
 
     @property
     def full_screen(self) -> bool:
@@ -131,22 +130,33 @@ class Window:
     def show(self, picture: RenderTexture) -> None:
         """As large as fits, between black bars."""
         size = picture.width, picture.height
-        self._shown_sizes = size, self._pixel_size()
+        self._shown_sizes = size, self.pixel_size()
         if self._mouse:  # A resize or a reload changes what a resting mouse is over.
             self._move_mouse(self._mouse)
-        picture.gpu_surface().copy_to_window(letterbox(*self._shown_sizes), self._pixel_size())
+        self._progress_bar.end()
+        self._last_frame = picture.gpu_surface()
+        self._draw_last_frame()
         self._window.flip()
 
-    def _pixel_size(self) -> Size:
+    def _draw_last_frame(self) -> Size:
+        frame, size = self._last_frame, self.pixel_size()
+        region = letterbox((frame.width, frame.height), size) if frame else (0, 0, 0, 0)
+        if region[2:] != size:
+            clear_window()
+        if frame:
+            frame.copy_to_window(region)
+        return size
+
+    def pixel_size(self) -> Size:
         window, width, height = ctypes.c_void_p(self._sdl.SDL_GL_GetCurrentWindow()), ctypes.c_int(), ctypes.c_int()
         self._sdl.SDL_GL_GetDrawableSize(window, ctypes.byref(width), ctypes.byref(height))
         return max(width.value, 1), max(height.value, 1)
 
-    def _density(self) -> float:
-        return round(self._pixel_size()[0] / max(self._window.size[0], 1), 2)
+    def density(self) -> float:
+        return round(self.pixel_size()[0] / max(self._window.size[0], 1), 2)
 
     def _move_mouse(self, point: tuple[float, float]) -> None:
-        self._mouse, density = point, self._density()
+        self._mouse, density = point, self.density()
         devices.move(*picture_pixel((point[0] * density, point[1] * density), *self._shown_sizes))
 
 

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from engine.graphics.device import device_if_open
-from engine.graphics.gl import GL, opengl_module
+from engine.graphics.gl import BARE_GL, GL, opengl_module
 from tests.strict import state
 from tests.strict.arithmetic import coarsened
 from tests.strict.barriers import Barriers, Use
@@ -39,6 +39,7 @@ class StrictDriver:
         """`shaders` maps each pair of a stage and a source that compiled to the test that made it."""
         self._barriers = Barriers(self._refuse)
         self._sources, self._interfaces, self._checked_framebuffers = {}, {}, {0}
+        self._running_query, self._ended_queries = None, set()
 
     def install(self):
         assert not device_if_open(), "the strict driver must come before the first use of the GPU"
@@ -55,7 +56,7 @@ class StrictDriver:
                 self._refuse(f"the strict driver has no rule for {name}")
             return look_up(functions, name)
 
-        vars(GL).clear()
+        vars(GL).clear(), vars(BARE_GL).clear()
         type(GL).__getattr__ = strict_look_up
         return self
 
@@ -81,6 +82,7 @@ class StrictDriver:
         if (since := _introduced_in().get(name.name, (0, 0))) > self.version:
             self._refuse(f"{name.name} needs OpenGL {since}")
         own = self.profile.limits | {"MAJOR_VERSION": self.version[0], "MINOR_VERSION": self.version[1]}
+        own["NUM_PROGRAM_BINARY_FORMATS"] = 0  # So that it sees the source of every shader.
         return own.get(name.name.removeprefix("GL_"), gl.glGetIntegerv(name))
 
     def glGetInteger64v(self, name, result):
@@ -89,6 +91,38 @@ class StrictDriver:
 
     def glGetIntegeri_v(self, name, index, result):
         result.value = self.profile.limits.get(name.name.removeprefix("GL_"), state.integer(name, index))
+
+    # Timers. There is no rule for glQueryCounter, as Apple's driver has no timestamps.
+
+    def glGetQueryiv(self, target, name, result):
+        gl.glGetQueryiv(target, name, result)
+        if name == gl.GL_QUERY_COUNTER_BITS and not self.profile.has_timers:
+            result.value = 0
+
+    def glBeginQuery(self, target, query):
+        if self._running_query:
+            self._refuse("a query begins inside another")
+        self._running_query = query
+        self._ended_queries.discard(query)
+        gl.glBeginQuery(target, query)
+
+    def glEndQuery(self, target):
+        if not self._running_query:
+            self._refuse("a query ends that has not begun")
+        self._ended_queries.add(self._running_query)
+        self._running_query = None
+        gl.glEndQuery(target)
+
+    def glGetQueryObjectui64v(self, query, name, result):
+        if query not in self._ended_queries:
+            self._refuse("a query is read that has not ended")
+        if not self.profile.has_timers:
+            self._refuse("a timer is read that counts with no bits")
+        gl.glGetQueryObjectui64v(query, name, result)
+
+    def glDeleteQueries(self, count, names):
+        self._ended_queries -= set(names)
+        gl.glDeleteQueries(count, names)
 
     # Shaders
 
@@ -242,9 +276,9 @@ class StrictDriver:
         self._barriers.command(self._framebuffer(gl.GL_DRAW_FRAMEBUFFER))
         gl.glClearBufferiv(*arguments)
 
-    def glBufferSubData(self, target, *arguments):
+    def glBufferSubData(self, target, offset, size, data):
         self._barriers.command([(bound_buffer(target), Use.BUFFER_UPDATE)])
-        gl.glBufferSubData(target, *arguments)
+        gl.glBufferSubData(target, offset.value, size.value, data)
 
     def glGetBufferSubData(self, target, *arguments):
         self._barriers.command([(bound_buffer(target), Use.BUFFER_UPDATE)])

@@ -69,11 +69,29 @@ def test_it_grants_no_more_than_is_asked_for(strictly):
     assert run.stdout == "(3, 3)\n" and "glMemoryBarrier needs OpenGL (4, 2)" in run.stderr
 
 
+def test_it_refuses_timers_that_are_nested_or_have_no_bits(strictly):
+    program = """
+        from engine.graphics.timers import Stopwatch, has_timers
+        from tests.strict.driver import Violation
+
+        print(has_timers())
+        with Stopwatch() as stopwatch:
+            try:
+                with stopwatch.lap(), stopwatch.lap():
+                    pass
+            except Violation as violation:
+                print(violation)
+            stopwatch.seconds()
+    """
+    run = strictly("oldest", program)
+    assert run.stdout == "False\na query begins inside another\n" and "counts with no bits" in run.stderr
+
+
 REMOVING_EACH_BARRIER = """
     import itertools
     import numpy as np
     from engine import *
-    from engine.graphics.gl import GL
+    from engine.graphics.gl import BARE_GL, GL
     from engine.graphics.device import device
     from sentis import *
     from tests.strict.driver import Violation
@@ -101,11 +119,11 @@ REMOVING_EACH_BARRIER = """
         worker.PeekOutput().DownloadToArray()
 
     def outcome(work, removed):
-        GL.glMemoryBarrier = real
+        GL.glMemoryBarrier = BARE_GL.glMemoryBarrier = real
         real(GL.GL_ALL_BARRIER_BITS)
         refill_after(lambda: None)
         count = itertools.count()
-        GL.glMemoryBarrier = lambda bits: None if next(count) == removed else real(bits)
+        GL.glMemoryBarrier = BARE_GL.glMemoryBarrier = lambda bits: None if next(count) == removed else real(bits)
         try:
             work()
         except Violation as violation:

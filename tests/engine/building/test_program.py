@@ -92,8 +92,8 @@ def test_a_built_game_runs_alone(write, picture, model, x_display, tmp_path, mon
     assert {path.name for path in files}.isdisjoint({".env", "av", "hf_xet", "libstdc++.so.6", "libX11.so.6"})
     assert {"Python", "mujoco-core", "numpy", "trimesh"} <= {path.name for path in (folder / "licenses").iterdir()}
     program, bare = folder / "my game", {"PATH": "", "HOME": str(tmp_path / "home")}
-    assert b"engine.live.game_session" in program.read_bytes()
-    for module in (b"engine.live.inspector", b"engine.live.window_session", b"huggingface_hub"):
+    assert b"engine.live.window_session" in program.read_bytes()
+    for module in (b"engine.live.inspector", b"engine.loading.editing", b"developer_session", b"huggingface_hub"):
         assert module not in program.read_bytes()
 
     result = subprocess.run([program, *headless, "frame.png"], env=bare, capture_output=True, text=True, timeout=60)
