@@ -10,7 +10,7 @@ from pathlib import Path
 from engine.app.checking import check_scene
 from engine.base import reads, watched
 from engine.base.errors import UserError
-from engine.building.patterns import files_in, matches
+from engine.building.patterns import files_in, has_private_name, is_private, matches
 from engine.building.scripts import FILE_READERS, Script, imported_scripts
 from engine.frame.application import Debug
 from engine.frame.player_prefs import saving_nothing
@@ -134,12 +134,17 @@ class Contents:
 
     def _follow(self, path: Path, place: str) -> None:
         """Takes a file or a folder that a script will open, with whatever belongs to it."""
-        is_loaded = path.resolve() in watched.stamps and path.is_file()
-        if path.absolute() in self._followed or is_loaded or reads.is_clip_folder(path):
+        if path.absolute() in self._followed or reads.is_clip_folder(path):
             return
         self._followed.add(path.absolute())
         with _blaming(place):
-            if seam.read_model_files and seam.read_model_files(path):
+            is_loaded = path.resolve() in watched.stamps and path.is_file()
+            if not is_loaded and seam.read_model_files and seam.read_model_files(path):
+                return
+            # An asset that has been loaded may lie in any folder, such as a cache.
+            if has_private_name(path) if is_loaded else is_private(path, self.scene.absolute_path.parent):
+                raise UserError(f"{path} is private, so no build takes it. If players may have it, move or rename it.")
+            if is_loaded:
                 return
             reads.note_read(path)
             if path.is_dir() and self.scene.absolute_path.is_relative_to(path.resolve()):

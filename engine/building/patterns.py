@@ -3,14 +3,18 @@
 import glob
 import os
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 
+from engine.base import disk_cache
 from engine.building.manifest import MANIFEST
 from engine.loading.document import Node
 from engine.loading.paths import read_existing_path, read_path
 
-PRIVATE_NAMES = {"__pycache__", "node_modules", "Thumbs.db", "desktop.ini"}
-PRIVATE_SUFFIXES = {".env", ".key", ".pem"}
+PRIVATE_NAMES = (
+    *(".*", "*.env", "*.key", "*.pem", "__pycache__", "node_modules", "thumbs.db", "desktop.ini"),
+    *(f"*{disk_cache.SUFFIX}", f"tuned-{'[0-9a-f]' * 16}.json"),  # These two describe this machine's driver.
+)
 MARKS_OF_PRIVATE_FOLDERS = ("pyvenv.cfg", "conda-meta", MANIFEST)
 
 
@@ -19,11 +23,7 @@ def matches(node: Node) -> list[Path]:
     written = node.text("a path or a pattern").replace("\\", "/")
     if read_path(node).exists() or not glob.has_magic(written):
         path = read_existing_path(node)
-        if path.name != ".." and _has_private_name(path):
-            raise node.error(
-                f"{node.quoted()} is private by its name, and no build takes it. Rename it, or remove this."
-            )
-        return list(files_in(path)) if path.is_dir() else [path]
+        return list(files_in(path)) if path.is_dir() and not is_private(path, node.file.parent) else [path]
     parts = Path(written).parts
     plain = next(index for index, part in enumerate(parts) if glob.has_magic(part))
     start = node.file.parent.joinpath(Path(*parts[:plain]).expanduser())
@@ -37,18 +37,22 @@ def matches(node: Node) -> list[Path]:
 def files_in(folder: Path) -> Iterator[Path]:
     """At any depth. Links to folders are not followed."""
     for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not _is_private(Path(parent, name), folder))
+        folders[:] = sorted(name for name in folders if not is_private(Path(parent, name), folder))
         paths = (Path(parent, name) for name in sorted(files))
-        yield from (path for path in paths if path.is_file() and not _is_private(path, folder))
+        yield from (path for path in paths if path.is_file() and not is_private(path, folder))
 
 
-def _is_private(path: Path, within: Path) -> bool:
-    real, home = Path(os.path.realpath(path)), within.resolve()
-    # A link counts by where it leads, too.
-    steps = (each for each in (real, *real.parents) if not home.is_relative_to(each))
-    is_marked = any((path / mark).exists() for mark in MARKS_OF_PRIVATE_FOLDERS)
-    return is_marked or any(map(_has_private_name, (path, *steps)))
+def is_private(path: Path, seen_from: Path) -> bool:
+    """By any step on the way from that folder. A link counts both by its name and by where it leads."""
+    homes = (seen_from.absolute(), seen_from.resolve())
+    ends = (path.absolute(), Path(os.path.realpath(path)))
+    steps = {step for end in ends for step in (end, *end.parents) if step.name != ".."}
+    return any(_is_private_step(step) for step in steps if not any(home.is_relative_to(step) for home in homes))
 
 
-def _has_private_name(path: Path) -> bool:
-    return path.name.startswith(".") or path.name in PRIVATE_NAMES or path.suffix.lower() in PRIVATE_SUFFIXES
+def has_private_name(path: Path) -> bool:
+    return any(fnmatchcase(path.name.lower(), name) for name in PRIVATE_NAMES)
+
+
+def _is_private_step(path: Path) -> bool:
+    return has_private_name(path) or any(os.path.exists(path / mark) for mark in MARKS_OF_PRIVATE_FOLDERS)  # noqa: PTH110

@@ -8,6 +8,7 @@ import pytest
 from decoders import SIZE, reciting, save
 from local_hub import OLD, serving
 
+from engine.base import disk_cache
 from engine.building.licences import copy_licences
 from engine.building.manifest import Manifest
 from engine.cli import game
@@ -17,6 +18,12 @@ from engine.loading import paths
 SCRIPT = {"scene.yaml", "probe.py"}
 SPRITE = "objects: [{components: [SpriteRenderer: {texture: '%s'}]}]"
 LOADS = "def Start(self): SceneManager.LoadScene(%s)"
+
+
+def link(name, target):
+    if sys.platform == "win32":
+        pytest.skip("links need a privilege there")
+    Path(name).symlink_to(target)
 
 
 def test_only_what_the_game_reads_goes_in(probe, write, picture, built):
@@ -53,13 +60,24 @@ def test_a_scene_that_is_loaded_goes_in_with_its_assets(probe, write, picture, b
 @pytest.mark.parametrize("entry", ["data", "'data/**'", "'**/*.txt'", "'data\\**\\*'"])
 def test_include_never_takes_what_is_private(write, built, entry):
     private = (".env", "prod.env", ".git/a.txt", "env/pyvenv.cfg", "env/a.txt", "__pycache__/a.txt", "id.pem")
-    for name in ("a.txt", "deep/b.txt", *private):
+    for name in ("a.txt", "deep/b.txt", *private, disk_cache._path(("key",)).name, f"tuned-{'0f' * 8}.json"):
         write(f"data/{name}", "text")
     if sys.platform != "win32":
         Path("data/link.txt").symlink_to(".env")
     write("scene.yaml", f"include: [{entry}]\nobjects: []")
     for _ in range(2):  # Nor the earlier build.
         assert built() == {"scene.yaml", "data/a.txt", "data/deep/b.txt"}
+
+
+@pytest.mark.parametrize("name", [".env", ".git", ".git/config", "'.git/*'", "link.txt"])
+def test_what_is_private_is_refused_when_it_is_named(probe, write, build_it, name):
+    for each in (".env", ".git/config"):
+        write(each, "secret")
+    if name == "link.txt":
+        link("link.txt", ".env")
+    for scene in (write("other.yaml", f"\n\n\ninclude: [{name}]"), probe("file: pathlib.Path", f"{{file: {name}}}")):
+        code, errors = build_it(scene)
+        assert (code, errors.partition(": ")[0]) == (1, f"{scene}:4")
 
 
 def test_the_manuals_scene_is_built(write, picture, built):
