@@ -1,5 +1,6 @@
 """Finds what a game is made of. It loads the scenes as `--check` does, and sees which files that reads."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -11,9 +12,10 @@ from engine.app.checking import check_scene
 from engine.base import reads, watched
 from engine.base.errors import UserError
 from engine.building.patterns import files_in, has_private_name, is_private, matches
-from engine.building.scripts import FILE_READERS, Script, imported_scripts
+from engine.building.scripts import ANY, FILE_READERS, Script, imported_scripts
 from engine.frame.application import Debug
 from engine.frame.player_prefs import saving_nothing
+from engine.frame.project import Project
 from engine.graphics import mesh_files, seam
 from engine.loading import paths
 from engine.loading.builder import Builder
@@ -38,6 +40,8 @@ class Contents:
         self._scenes: dict[Path, SceneFile] = {}
         self._strings: dict[str, str] = {}
         self._scene_names: list[tuple[str | None, str]] = []
+        self._mentions: list[tuple[str, str]] = []
+        self._loaded_by_pattern: list[tuple[str, str]] = []
         self._followed: set[Path] = set()
         self._scanned: set[Path] = set()
         reads.forget_reads()
@@ -51,10 +55,11 @@ class Contents:
             with saving_nothing(self.scene.project):
                 self._add_scene(self.scene)
                 self._search()
+                self.hub_files = dict(seam.hub_files)
+                self.files = {path for path in reads.all_read() if path.is_file()} - set(self.hub_files.values())
+                self._report_left_behind()
         finally:
             paths.named = None
-        self.hub_files = dict(seam.hub_files)
-        self.files = {path for path in reads.all_read() if path.is_file()} - set(self.hub_files.values())
 
     def _search(self) -> None:
         """Each find can lead to more."""
@@ -107,14 +112,37 @@ class Contents:
         self.modules |= script.import_all()
         self.words |= script.words()
         self._hear(script.strings())
-        self._scene_names += script.first_arguments({"SceneManager.LoadScene"})
+        self._mentions += script.paths()
+        for name, place in script.first_arguments({"SceneManager.LoadScene"}):
+            if name and ANY in name:
+                self._loaded_by_pattern.append((str(self.scene.absolute_path.parent / f"{name}{ANY}"), place))
+            self._scene_names.append((None if ANY in (name or "") else name, place))
         for written, place in script.first_arguments(FILE_READERS):
-            if written and not written.startswith(paths.HUB):
-                if (path := Path(written)).is_absolute():
-                    raise UserError(f"{place}: a player has no {written}. Write a relative path, or use a field.")
-                if not path.exists():
-                    raise UserError(f"{place}: {written!r} was not found in {Path.cwd()}. Correct it, or use a field.")
+            if not written or written.startswith(paths.HUB) or self._is_saved_data(path := Path(written)):
+                continue
+            if ANY in written:
+                self._loaded_by_pattern.append((written, place))
+            elif path.is_absolute() and written in script.strings():
+                raise UserError(f"{place}: a player has no {written}. Write a relative path, or use a field.")
+            elif not path.exists():
+                raise UserError(f"{place}: {path.absolute()} was not found. Correct the path, or use a field.")
+            else:
                 self._follow(path, place)
+
+    def _is_saved_data(self, path: Path) -> bool:
+        return path.is_relative_to(Project.current().save_folder())
+
+    def _report_left_behind(self) -> None:
+        """What is only mentioned may be an output or a secret, so it is never taken."""
+        taken = {step for file in self.files for step in (file.resolve(), *file.resolve().parents)}
+        advice = "If the game needs it, list it under the scene's `include`."
+        for written, place in (*self._loaded_by_pattern, *self._mentions):
+            found = [path for path in _existing(written) if not self._is_saved_data(path)]
+            if found and taken.isdisjoint(map(Path.resolve, found)):
+                if (written, place) in self._loaded_by_pattern:
+                    raise UserError(f"{place}: this may load {min(found)}, which is not in the build. {advice}")
+                is_secret = is_private(min(found), self.scene.absolute_path.parent)
+                Debug.LogWarning(f"{place}: {min(found)} stays out. {'It is private.' if is_secret else advice}")
 
     def _add_loaded_scenes(self) -> None:
         """Where a script computes a scene's name, any string in the game may be one."""
@@ -168,6 +196,14 @@ def _blaming(place: str) -> Iterator[None]:
         raise
     except UserError as error:
         raise SceneError(f"{place}: {error}") from None
+
+
+def _existing(written: str) -> list[Path]:
+    """What a string in a script would name as a path. One with no letter of its own, such as "/", names nothing."""
+    if any(map(str.isalpha, written)):
+        with suppress(ValueError):
+            return list(map(Path, glob.glob(glob.escape(written).replace(ANY, "*"))))  # noqa: PTH207
+    return []
 
 
 def _keys_of(path: Path) -> set[str]:

@@ -89,6 +89,42 @@ def test_the_manuals_scene_is_built(write, picture, built):
     assert built() == {"scene.yaml", "icon.png", "levels/1.txt", "words/nouns.txt"}
 
 
+def test_a_path_that_is_made_of_constants_is_followed(write, picture, built, monkeypatch, tmp_path):
+    monkeypatch.setenv("SENTIS_SAVE_FOLDER", str(tmp_path / "saves"))
+    for name in ("art/a.png", "art/b.png", "c.png", "d.png", "saves/data/photo.png"):
+        picture(name)
+    script = """
+        import os, pathlib
+        from engine import *
+        ART, NAME, name = pathlib.Path(__file__).resolve().parent / "art", "c", "d.png"
+        PHOTO = pathlib.Path(Application.persistentDataPath, "photo.png")
+        class Probe(MonoBehaviour):
+            def load(self, name):
+                Texture2D.Load(ART / "a.png"), Texture2D.Load(os.path.join(os.path.dirname(__file__), "art", "b.png"))
+                Texture2D.Load(f"{NAME}.png"), Texture2D.Load(name), Texture2D.Load(PHOTO)
+    """
+    write("probe.py", script)
+    write("scene.yaml", "objects: [{components: [Probe]}]")
+    assert built() == SCRIPT | {"art/a.png", "art/b.png", "c.png"}
+
+
+@pytest.mark.parametrize("call", ["SceneManager.LoadScene(f'level{self.n}')", "Prefab.Load(f'level{self.n}.yaml')"])
+def test_files_that_are_loaded_by_a_pattern_must_be_included(probe, write, build_it, call):
+    write("level1.yaml", "objects: []")
+    code, errors = build_it(scene := probe(f"def Start(self): {call}"))
+    assert code == 1
+    assert "probe.py:3: this may load" in errors
+    write(scene, f"{scene.read_text()}include: [level*]")
+    assert build_it()[0] == 0
+
+
+def test_a_file_that_is_only_mentioned_stays_out_with_a_warning(probe, write, build_it):
+    write("words.txt", "")
+    code, errors = build_it(probe("def Start(self): print(open('words.txt').read(), '/', '.', f'{self.name}')"))
+    assert (code, errors.count("warning"), list(Path("dist").rglob("words.txt"))) == (0, 1, [])
+    assert "probe.py:3: words.txt stays out" in errors
+
+
 def test_a_field_that_names_the_whole_project_does_not_take_it(probe, write, built):
     write("notes.txt", "")
     probe("home: pathlib.Path", "{home: .}")
@@ -122,6 +158,8 @@ def test_a_language_model_brings_its_tokenizer_but_not_its_other_exports(probe, 
         ("words: pathlib.Path", "{words: gone.txt}", "scene.yaml:4"),
         ("x = 1\n" + LOADS % "'gone'", "{}", "probe.py:4"),
         ("def Start(self): Prefab.Load('gone.yaml')", "{}", "probe.py:3"),
+        ("def Start(self): Prefab.Load(pathlib.Path(__file__).parent / 'gone.yaml')", "{}", "probe.py:3"),
+        ("def Start(self): import gone", "{}", "probe.py:3"),
     ],
 )
 def test_a_missing_asset_fails_with_its_line_before_pyinstaller_starts(probe, build_it, frozen, body, fields, place):
