@@ -37,6 +37,8 @@ class Contents:
         self.modules: set[str] = set()
         """What its scripts import, besides each other."""
         self.named: list[tuple[Node, Path]] = []
+        self.opened: set[Path] = set()
+        """The paths by which scripts will ask for files, as `include` or a script spells them."""
         self._scenes: dict[Path, SceneFile] = {}
         self._strings: dict[str, str] = {}
         self._scene_names: list[tuple[str | None, str]] = []
@@ -106,6 +108,7 @@ class Contents:
         check_scene(scene)
         for node in scene.included():
             for path in [on_hub] if (on_hub := paths.hub_path(node)) else matches(node):
+                self.opened.add(path.absolute())
                 self._follow(path, node.place)
 
     def _add_script(self, script: Script) -> None:
@@ -127,6 +130,7 @@ class Contents:
             elif not path.exists():
                 raise UserError(f"{place}: {path.absolute()} was not found. Correct the path, or use a field.")
             else:
+                self.opened.add(path.absolute())
                 self._follow(path, place)
 
     def _is_saved_data(self, path: Path) -> bool:

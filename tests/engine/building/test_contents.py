@@ -200,6 +200,28 @@ def test_it_runs_when_moved_and_keeps_its_prefs(write, built, play_built, tmp_pa
     assert play_built(Path("one").rename("two")).startswith("2 ")
 
 
+def test_a_linked_folder_keeps_the_name_that_scripts_know(probe, write, picture, built, play_built):
+    write("elsewhere/art/words.txt", "words")
+    picture("elsewhere/art/a.png")
+    link("data", "elsewhere/art")
+    scene = probe("a: Texture2D\ndef Start(self): print(open('data/words.txt').read())", "{a: data/a.png}")
+    write(scene, f"{scene.read_text()}include: [data]")
+    assert built() == SCRIPT | {"data/words.txt", "data/a.png"}
+    shutil.rmtree("elsewhere")
+    assert play_built("dist") == "words\n"
+
+
+def test_the_users_name_is_not_in_the_build(write, picture, built, play_built, tmp_path, monkeypatch):
+    picture("shared/a.png")
+    write("home/lovelace/game/scene.yaml", SPRITE % "../../../shared/a.png")
+    monkeypatch.setattr(Path, "home", lambda: tmp_path / "home/lovelace")
+    monkeypatch.chdir("home/lovelace/game")
+    built()
+    assert "lovelace" not in Path("dist/_internal/build.json").read_text()
+    shutil.rmtree(tmp_path / "shared")
+    play_built("dist")
+
+
 def test_models_of_the_hub_run_without_it(probe, model, built, play_built, tmp_path, monkeypatch):
     body = """
         def Start(self):
