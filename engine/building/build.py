@@ -1,6 +1,7 @@
 """`run-scene --build`, from the first check to the finished folder."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -14,12 +15,14 @@ from engine.building.destination import check_destination, fingerprints, replaci
 from engine.building.freezing import freeze
 from engine.building.layout import copy_game
 from engine.building.licences import copy_licences
+from engine.building.manifest import GAME_FOLDER
 
 
 def build_game(scene: Path, overrides: Sequence[str], folder: Path) -> None:
     if not find_spec("PyInstaller"):
         raise UserError('--build needs PyInstaller. Install it with: pip install "pyinstaller>=6.22.3"')
-    folder = Path(os.path.realpath(folder))
+    folder, program = Path(os.path.realpath(folder)), f"{scene.stem}{'.exe' * (sys.platform == 'win32')}"
+    environment = dict(os.environ)  # Before a script can add its .env to it.
     try:
         check_destination(folder)
         contents = Contents(scene, overrides)
@@ -28,12 +31,25 @@ def build_game(scene: Path, overrides: Sequence[str], folder: Path) -> None:
         print(f"Building {scene.stem}. This takes about a minute.", file=sys.stderr, flush=True)
         with replacing(folder) as draft:
             _fill(draft, scene.stem, contents)
+            try_program(draft / program, environment)
     except OSError as error:
         advice = "Check that the folder can be written, and that the game in it is not running."
         raise UserError(f"{folder} could not be built, and is as it was: {error}. {advice}") from None
     size = sum(file.lstat().st_size for file in folder.rglob("*"))
-    program = folder / f"{scene.stem}{'.exe' * (sys.platform == 'win32')}"
-    print(f"Built {program}. Hand on the whole folder, which has {size / 1e6:.0f} MB.", file=sys.stderr)
+    print(f"Built {folder / program}. Hand on the whole folder, which has {size / 1e6:.0f} MB.", file=sys.stderr)
+
+
+def try_program(program: Path, environment: dict[str, str]) -> None:
+    """It finds what only running shows, such as a file that a script reads as it is imported."""
+    folder = program.parent
+    before = set(folder.rglob("*"))
+    result = subprocess.run([program, "--check"], env=environment, input=b"", capture_output=True)
+    if result.returncode:
+        said = result.stderr.decode(errors="replace").replace(f"{folder / GAME_FOLDER}{os.sep}", "").strip()
+        advice = "List a missing file under the scene's `include`. For a missing package, add its import to a script."
+        raise UserError(f"The game would not start on a player's machine, so it was not built.\n{said}\n{advice}")
+    for written in filter(Path.is_file, set(folder.rglob("*")) - before):  # Such as a script's log.
+        written.unlink()
 
 
 def _fill(folder: Path, name: str, contents: Contents) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
+from types import ModuleType
 
 from engine.app.checking import check_scene
 from engine.base import reads, watched
@@ -39,7 +40,7 @@ class Contents:
         self.named: list[tuple[Node, Path]] = []
         self.opened: set[Path] = set()
         """The paths by which scripts will ask for files, as `include` or a script spells them."""
-        self._scenes: dict[Path, SceneFile] = {}
+        self.scenes: dict[Path, SceneFile] = {}
         self._strings: dict[str, str] = {}
         self._scene_names: list[tuple[str | None, str]] = []
         self._mentions: list[tuple[str, str]] = []
@@ -57,6 +58,7 @@ class Contents:
             with saving_nothing(self.scene.project):
                 self._add_scene(self.scene)
                 self._search()
+                self.scripts = [path for path, module in imported_scripts().items() if _stands_alone(module)]
                 self.hub_files = dict(seam.hub_files)
                 self.files = {path for path in reads.all_read() if path.is_file()} - set(self.hub_files.values())
                 self._report_left_behind()
@@ -104,7 +106,7 @@ class Contents:
         self.words.update(strings)
 
     def _add_scene(self, scene: SceneFile) -> None:
-        self._scenes[scene.absolute_path] = scene
+        self.scenes[scene.absolute_path] = scene
         check_scene(scene)
         for node in scene.included():
             for path in [on_hub] if (on_hub := paths.hub_path(node)) else matches(node):
@@ -153,13 +155,13 @@ class Contents:
         stated = {name for name, _ in self._scene_names}
         for name in filter(None, {*stated, *(self._strings if None in stated else ())}):
             for path in self._scenes_called(name):
-                if path.resolve() not in self._scenes and (name in stated or "objects" in _keys_of(path)):
+                if path.resolve() not in self.scenes and (name in stated or "objects" in _keys_of(path)):
                     self._add_scene(SceneFile(path))
 
     def _scenes_called(self, name: str) -> set[Path]:
         """Any scene may be the active one when it is asked for."""
         found = set()
-        for folder in {path.parent for path in self._scenes}:
+        for folder in {path.parent for path in self.scenes}:
             with suppress(UserError, ValueError):
                 found.add(find_scene(name, [folder]))
         return found
@@ -200,6 +202,11 @@ def _blaming(place: str) -> Iterator[None]:
         raise
     except UserError as error:
         raise SceneError(f"{place}: {error}") from None
+
+
+def _stands_alone(script: ModuleType) -> bool:
+    """As against a part of one of the user's packages."""
+    return "." not in str(script.__package__)
 
 
 def _existing(written: str) -> list[Path]:

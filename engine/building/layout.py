@@ -38,7 +38,17 @@ def copy_game(contents: Contents, folder: Path) -> Manifest:
     project = scene.project
     if isinstance(project, Path):  # A name lets the saves follow the game when its folder moves.
         project = f"{scene_file.stem}.{sha256(os.fsencode(project)).hexdigest()[:16]}"
-    return Manifest(place_of(scene_file), scene.title, project, list(scene.overrides), place_of(working), sorted(moved))
+    return Manifest(
+        scene=place_of(scene_file),
+        title=scene.title,
+        project=project,
+        overrides=list(scene.overrides),
+        working_folder=place_of(working),
+        moved=sorted(moved),
+        scenes=[place_of(_direct(each.path)) for each in contents.scenes.values() if each is not scene],
+        scripts=[place_of(_direct(each)) for each in contents.scripts],
+        modules=sorted(contents.modules),
+    )
 
 
 class _Places:

@@ -24,6 +24,10 @@ class Manifest:
     working_folder: str
     moved: list[tuple[str, str, str]]
     """For each path in a scene or prefab: the folder of that file, the path as it is written, and where it leads."""
+    scenes: list[str]
+    scripts: list[str]
+    modules: list[str]
+    """These three are what the program's --check loads."""
     files: dict[str, str] = field(default_factory=dict)
     """The fingerprint of each file that the build made."""
 

@@ -41,6 +41,7 @@ def game_parser() -> ArgumentParser:
     """For a built game."""
     parser = ArgumentParser(description="Plays the game.", allow_abbrev=False)
     _add_flags_of_games(parser)
+    parser.add_argument("--check", action="store_true", help="load every scene and script, and play nothing")
     return parser
 
 

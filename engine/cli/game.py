@@ -3,8 +3,10 @@
 import os
 import sys
 from contextlib import nullcontext, suppress
+from importlib import import_module
 from pathlib import Path
 
+from engine.app.checking import check_scene
 from engine.app.player import Settings
 from engine.app.runner import Run
 from engine.app.session import Session
@@ -15,9 +17,11 @@ from engine.base.reads import noting_opens
 from engine.building.manifest import HUB_FOLDER, Manifest
 from engine.cli import supervised
 from engine.cli.flags import game_parser
+from engine.frame.player_prefs import saving_nothing
 from engine.frame.project import Project
 from engine.graphics import seam
 from engine.loading import paths
+from engine.loading.importing import import_script
 from engine.loading.scene_file import SceneFile
 
 LOG = "player.log"
@@ -25,11 +29,11 @@ LOG = "player.log"
 
 def main(folder: Path) -> int:
     """`folder` is the one that the build made."""
-    manifest = Manifest.read(folder)
+    manifest = Manifest.read(folder := folder.resolve())
     log = None if sys.stdout and sys.stderr else _log_to_a_file(manifest)
     options = game_parser().parse_args()
     screenshot = options.screenshot and options.screenshot.absolute()
-    is_attended = not (options.headless or options.frames)
+    is_attended = not (options.headless or options.frames or options.check)
 
     def alert(message: str) -> None:
         if is_attended and not sys.stderr.isatty():
@@ -38,7 +42,10 @@ def main(folder: Path) -> int:
     def play(stopping: Stopping) -> int:
         try:
             with noting_opens() if screenshot else nullcontext():
-                scene, settings = _enter(folder.resolve(), manifest), Settings(headless=options.headless)
+                scene, settings = _enter(folder, manifest), Settings(headless=options.headless)
+                if options.check:
+                    _check(scene, folder, manifest)
+                    return 0
                 if options.headless:
                     session = Session(scene, settings)
                 else:
@@ -66,6 +73,16 @@ def _enter(folder: Path, manifest: Manifest) -> SceneFile:
     scene = SceneFile(folder / manifest.scene, manifest.overrides)
     scene.project = manifest.project
     return scene
+
+
+def _check(first: SceneFile, folder: Path, manifest: Manifest) -> None:
+    with saving_nothing(manifest.project):
+        for scene in (first, *(SceneFile(folder / each) for each in manifest.scenes)):
+            check_scene(scene)
+        for script in manifest.scripts:
+            import_script(folder / script)
+        for module in manifest.modules:
+            import_module(module)
 
 
 def _log_to_a_file(manifest: Manifest) -> Path | None:

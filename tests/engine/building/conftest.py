@@ -56,6 +56,7 @@ def frozen(monkeypatch):
 
     monkeypatch.setattr(build, "freeze", freeze)
     monkeypatch.setattr(build, "copy_licences", lambda *arguments: None)
+    monkeypatch.setattr(build, "try_program", lambda *arguments: None)
     monkeypatch.setattr(metadata, "packages_distributions", installed_modules)
     return calls
 
@@ -85,19 +86,19 @@ def built(build_it):
 
 @pytest.fixture
 def play_built(monkeypatch, capsys):
-    """Runs what the program would, in this process."""
+    """Runs what the program would, in this process. It returns the output, or the errors if it is to fail."""
 
-    def play_built(folder):
+    def play_built(folder, flags=("--headless", "--frames", "4"), fails=False):
         here, folder = Path.cwd(), Path(folder).absolute()
         with monkeypatch.context() as patch:
-            patch.setattr(sys, "argv", ["game", "--headless", "--frames", "4"])
+            patch.setattr(sys, "argv", ["game", *flags])
             patch.setattr(paths, "moved", {})
             patch.setattr(seam, "hub_copy", None)
             forget_scripts()
             code = game.main(folder)
         os.chdir(here)
         output, errors = capsys.readouterr()
-        assert code == 0, errors
-        return output
+        assert code == fails, errors
+        return errors if fails else output
 
     return play_built

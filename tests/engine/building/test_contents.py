@@ -222,6 +222,18 @@ def test_the_users_name_is_not_in_the_build(write, picture, built, play_built, t
     play_built("dist")
 
 
+@pytest.mark.parametrize("start", ["import late", "SceneManager.LoadScene('two')"])
+def test_the_programs_check_finds_what_a_late_script_reads_when_imported(probe, write, built, play_built, start):
+    write("words.txt", "")
+    write("late.py", "import engine, pathlib\nclass Late(engine.MonoBehaviour): pathlib.Path('words.txt').read_text()")
+    write("two.yaml", "objects: [{components: [Late]}]")
+    built(scene := probe(f"def Start(self): {start}"))
+    assert "words.txt" in play_built("dist", ["--check"], fails=True)
+    write(scene, f"{scene.read_text()}include: [words.txt]")
+    built()
+    play_built("dist", ["--check"])
+
+
 def test_models_of_the_hub_run_without_it(probe, model, built, play_built, tmp_path, monkeypatch):
     body = """
         def Start(self):

@@ -1,10 +1,12 @@
 """A build loses nothing that was in its way."""
 
+import sys
 from pathlib import Path
 
 import pytest
 
 from engine.building import build
+from engine.building.build import try_program
 from engine.building.destination import fingerprints
 
 
@@ -58,6 +60,20 @@ def test_a_build_that_fails_leaves_the_earlier_one_whole(build_it, monkeypatch, 
         monkeypatch.setattr(build, "copy_licences", fail)
     assert build_it()[0] != 0
     assert fingerprints(Path()) == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the program is a shell script")
+@pytest.mark.parametrize("code", [0, 1])
+def test_only_a_program_that_passes_its_check_is_kept(build_it, monkeypatch, code):
+    def try_a_script(program, environment):
+        program.write_text(f'#!/bin/sh\necho no words >&2\necho > "$0.log"\nexit {code}')
+        program.chmod(0o755)
+        try_program(program, environment)
+
+    monkeypatch.setattr(build, "try_program", try_a_script)
+    result, errors = build_it()
+    assert (result, "no words" in errors, Path("dist").exists()) == (code, code, not code)
+    assert not list(Path().rglob("*.log"))
 
 
 def test_without_pyinstaller_it_gives_the_command(build_it, monkeypatch):
