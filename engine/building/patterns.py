@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from engine.base import disk_cache
+from engine.base.stock import STOCK_BEHAVIOURS
 from engine.building.manifest import MANIFEST
 from engine.loading.document import Node
 from engine.loading.paths import read_existing_path, read_path
@@ -44,9 +45,8 @@ def files_in(folder: Path) -> Iterator[Path]:
 
 def is_private(path: Path, seen_from: Path) -> bool:
     """By any step on the way from that folder. A link counts both by its name and by where it leads."""
-    homes = (seen_from.absolute(), seen_from.resolve())
-    ends = (path.absolute(), Path(os.path.realpath(path)))
-    steps = {step for end in ends for step in (end, *end.parents) if step.name != ".."}
+    homes = (*_both_names(seen_from), STOCK_BEHAVIOURS)  # The stock files lie in an environment.
+    steps = {step for end in _both_names(path) for step in (end, *end.parents)}
     return any(_is_private_step(step) for step in steps if not any(home.is_relative_to(step) for home in homes))
 
 
@@ -56,3 +56,7 @@ def has_private_name(path: Path) -> bool:
 
 def _is_private_step(path: Path) -> bool:
     return has_private_name(path) or any(os.path.exists(path / mark) for mark in MARKS_OF_PRIVATE_FOLDERS)  # noqa: PTH110
+
+
+def _both_names(path: Path) -> tuple[Path, Path]:
+    return Path(os.path.abspath(path)), Path(os.path.realpath(path))  # noqa: PTH100 (Path's keeps `..`)

@@ -75,9 +75,17 @@ def test_what_is_private_is_refused_when_it_is_named(probe, write, build_it, nam
         write(each, "secret")
     if name == "link.txt":
         link("link.txt", ".env")
-    for scene in (write("other.yaml", f"\n\n\ninclude: [{name}]"), probe("file: pathlib.Path", f"{{file: {name}}}")):
+    for scene in (write("other.yaml", f"#\n#\n#\ninclude: [{name}]"), probe("file: pathlib.Path", f"{{file: {name}}}")):
         code, errors = build_it(scene)
         assert (code, errors.partition(": ")[0]) == (1, f"{scene}:4")
+
+
+def test_a_private_folder_that_is_not_on_the_way_does_not_count(write, built, monkeypatch):
+    write(".tools/make.sh", "")
+    write("words.txt", "")
+    write("scene.yaml", "include: [words.txt]\nobjects: []")
+    monkeypatch.chdir(".tools")
+    assert built("../scene.yaml") == {"scene.yaml", "words.txt"}
 
 
 def test_the_manuals_scene_is_built(write, picture, built):
