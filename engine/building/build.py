@@ -43,11 +43,12 @@ def try_program(program: Path, environment: dict[str, str]) -> None:
     """It finds what only running shows, such as a file that a script reads as it is imported."""
     folder = program.parent
     before = set(folder.rglob("*"))
-    result = subprocess.run([program, "--check"], env=environment, input=b"", capture_output=True)
+    result = subprocess.run([program, "--check"], env=environment, input="", capture_output=True, errors="replace")
     if result.returncode:
-        said = result.stderr.decode(errors="replace").replace(f"{folder / GAME_FOLDER}{os.sep}", "").strip()
+        said = result.stderr.replace(f"{folder / GAME_FOLDER}{os.sep}", "").strip()
         advice = "List a missing file under the scene's `include`. For a missing package, add its import to a script."
-        raise UserError(f"The game would not start on a player's machine, so it was not built.\n{said}\n{advice}")
+        why = f"{said}\n{advice}" if said else f"It ended with the exit code {result.returncode}, and printed nothing."
+        raise UserError(f"The new program could not load the game, so nothing was built.\n{why}")
     for written in filter(Path.is_file, set(folder.rglob("*")) - before):  # Such as a script's log.
         written.unlink()
 
