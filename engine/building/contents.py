@@ -1,6 +1,5 @@
 """Finds what a game is made of. It loads the scenes as `--check` does, and sees which files that reads."""
 
-import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -12,11 +11,11 @@ from types import ModuleType
 from engine.app.checking import check_scene
 from engine.base import reads, watched
 from engine.base.errors import UserError
+from engine.building.left_behind import is_saved_data, report_left_behind
 from engine.building.patterns import files_in, has_private_name, is_private, matches
 from engine.building.scripts import ANY, FILE_READERS, Script, imported_scripts
 from engine.frame.application import Debug
 from engine.frame.player_prefs import saving_nothing
-from engine.frame.project import Project
 from engine.graphics import mesh_files, seam
 from engine.loading import paths
 from engine.loading.builder import Builder
@@ -61,7 +60,7 @@ class Contents:
                 self.scripts = [path for path, module in imported_scripts().items() if _stands_alone(module)]
                 self.hub_files = dict(seam.hub_files)
                 self.files = {path for path in reads.all_read() if path.is_file()} - set(self.hub_files.values())
-                self._report_left_behind()
+                report_left_behind(self._loaded_by_pattern, self._mentions, self.files, self.scene.absolute_path.parent)
         finally:
             paths.named = None
 
@@ -123,7 +122,7 @@ class Contents:
                 self._loaded_by_pattern.append((str(self.scene.absolute_path.parent / f"{name}{ANY}"), place))
             self._scene_names.append((None if ANY in (name or "") else name, place))
         for written, place in script.first_arguments(FILE_READERS):
-            if not written or written.startswith(paths.HUB) or self._is_saved_data(path := Path(written)):
+            if not written or written.startswith(paths.HUB) or is_saved_data(path := Path(written)):
                 continue
             if ANY in written:
                 self._loaded_by_pattern.append((written, place))
@@ -134,21 +133,6 @@ class Contents:
             else:
                 self.opened.add(path.absolute())
                 self._follow(path, place)
-
-    def _is_saved_data(self, path: Path) -> bool:
-        return path.is_relative_to(Project.current().save_folder())
-
-    def _report_left_behind(self) -> None:
-        """What is only mentioned may be an output or a secret, so it is never taken."""
-        taken = {step for file in self.files for step in (file.resolve(), *file.resolve().parents)}
-        advice = "If the game needs it, list it under the scene's `include`."
-        for written, place in (*self._loaded_by_pattern, *self._mentions):
-            found = [path for path in _existing(written) if not self._is_saved_data(path)]
-            if found and taken.isdisjoint(map(Path.resolve, found)):
-                if (written, place) in self._loaded_by_pattern:
-                    raise UserError(f"{place}: this may load {min(found)}, which is not in the build. {advice}")
-                is_secret = is_private(min(found), self.scene.absolute_path.parent)
-                Debug.LogWarning(f"{place}: {min(found)} stays out. {'It is private.' if is_secret else advice}")
 
     def _add_loaded_scenes(self) -> None:
         """Where a script computes a scene's name, any string in the game may be one."""
@@ -207,14 +191,6 @@ def _blaming(place: str) -> Iterator[None]:
 def _stands_alone(script: ModuleType) -> bool:
     """As against a part of one of the user's packages."""
     return "." not in str(script.__package__)
-
-
-def _existing(written: str) -> list[Path]:
-    """What a string in a script would name as a path. One with no letter of its own, such as "/", names nothing."""
-    if any(map(str.isalpha, written)):
-        with suppress(ValueError):
-            return list(map(Path, glob.glob(glob.escape(written).replace(ANY, "*"))))  # noqa: PTH207
-    return []
 
 
 def _keys_of(path: Path) -> set[str]:
