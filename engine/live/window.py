@@ -6,6 +6,8 @@ import os
 import sys
 
 from engine.base.errors import GraphicsError
+from engine.base.icons import square_icon
+from engine.base.pictures import Pixels
 from engine.graphics import progress
 from engine.graphics.device import device_if_open, opening_device
 from engine.graphics.display import set_display
@@ -39,11 +41,22 @@ def has_display() -> bool:
     return pygame.display.get_driver() not in INVISIBLE_VIDEO_DRIVERS
 
 
+def show_error(title: str, message: str) -> None:
+    """In a box, which stays until it is closed."""
+    pygame.display.message_box(title, message, message_type="error")
+
+
 class Window:
     """It stays open until the process ends, as the device's objects live in its context."""
 
     def __init__(
-        self, title: str, size: Size, full_screen: bool = False, fixed_picture: bool = False, high_dpi: bool = False
+        self,
+        title: str,
+        size: Size,
+        full_screen: bool = False,
+        fixed_picture: bool = False,
+        high_dpi: bool = False,
+        icon: Pixels | None = None,
     ) -> None:
         """`size` is in points. With `fixed_picture` it is also the picture's size in pixels, for good."""
         if device_if_open():
@@ -58,6 +71,9 @@ class Window:
         self._sdl = ctypes.CDLL("SDL2.dll" if sys.platform == "win32" else pygame.display.__file__)
         self._sdl.SDL_GL_GetCurrentWindow.restype = ctypes.c_void_p
         self._sdl.SDL_GL_SetSwapInterval(1)  # Vsync. Where a driver refuses it, the frame cap still holds.
+        if icon is not None:
+            picture = square_icon(icon)
+            self._window.set_icon(pygame.image.frombytes(picture.tobytes(), picture.size, "RGBA"))
         self._window.show()
         self._high_dpi = high_dpi
         self._fixed_size = size if fixed_picture else None
