@@ -21,6 +21,11 @@ float maxF(float a, float b) { return (a > b || isNan(a)) && !isNan(b) ? a : b; 
 
 float minF(float a, float b) { return (a < b || isNan(a)) && !isNan(b) ? a : b; }
 
+// In integers, a maximum with 0 keeps a NaN at a third of the cost. A tile has dozens, in nearly every layer.
+float positivePart(float a) { return uint(floatBitsToInt(a)) - 0x80000000u <= 0x7F800000u ? 0.0 : a; }
+
+float negativePart(float a) { return uint(floatBitsToInt(a)) <= 0x7F800000u ? 0.0 : a; }
+
 int exponentOf(float a) { return floatBitsToInt(a) >> 23 & 255; }
 
 int digitsOf(float a) { return floatBitsToInt(a) & 0x7FFFFF | 0x800000; }

@@ -31,6 +31,8 @@ _FLOAT = {
     "ceil": "ceil({0})",
     "round": "roundEven({0})",
     "sigmoid": "1.0 / (1.0 + expF(-{0}))",
+    "max_with_zero": "positivePart({0})",
+    "min_with_zero": "negativePart({0})",
     "rough_div": "{0} / {1}",
     "rough_sqrt": "roughSqrt({0})",
     "isnan": "int(isNan({0}))",

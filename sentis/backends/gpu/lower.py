@@ -52,15 +52,21 @@ def lower(
                 return _sort(x)
             case p.Scatter(reduction):
                 return _scatter(x, others[0], others[1], reduction)
-            case p.Map("pow") if others[0].known and others[0].size == 1 and others[0].item() == 2:
+            case p.Map("pow") if _is_just(others[0], 2):
                 return (x * x).broadcast_to(value.shape)
-            case p.Map("pow") if others[0].known and others[0].size == 1 and others[0].item() == 0.5:
+            case p.Map("pow") if _is_just(others[0], 0.5):
                 return x.sqrt().broadcast_to(value.shape)
+            case p.Map("max" | "min" as function, dtype) if value.is_float and _is_just(others[0], 0):
+                return apply(p.Map(f"{function}_with_zero", dtype), x).broadcast_to(value.shape)
             case p.Map("div" | "sqrt" as function, dtype) if value.is_float and not exactness.shows(original):
                 return apply(p.Map(f"rough_{function}", dtype), *value.operands)  # It is far less code.
         return value
 
     return rewrite(outputs, rule)
+
+
+def _is_just(value: Value, number: float) -> bool:
+    return value.known and value.size == 1 and value.item() == number
 
 
 def _conv(images: Value, weights: Value, windows: Sequence[p.Window], groups: int) -> Value:
