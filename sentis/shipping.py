@@ -4,7 +4,6 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from engine.base.reads import note_read
-from engine.graphics import seam
 from sentis.errors import ModelError
 from sentis.model.hub import HubPath, Location, located, on_disk
 from sentis.model.onnx_file import read_proto
@@ -44,6 +43,3 @@ def _read_terms(place: Location) -> None:
         for file in (file for pattern in TERMS for file in root.glob(pattern)):
             with suppress(ModelError):  # A build from the cache works with no network.
                 file.fetch()
-
-
-seam.read_model_files = read_model_files

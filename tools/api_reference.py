@@ -12,10 +12,10 @@ from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 
+from engine.base.exports import PACKAGES
 from engine.base.statics import StaticProperty
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-PACKAGES = ("engine", "sentis")
 SHOWN_SPECIAL_METHODS = ("__init__", "__getitem__", "__setitem__")
 
 

@@ -1,13 +1,11 @@
 """What to say of a name that `engine` or `sentis` does not have."""
 
-import re
 import sys
-from collections.abc import Iterable
 from opcode import opname
-from pathlib import Path
 from types import FrameType
 
 from engine.base.errors import suggest
+from engine.base.exports import PACKAGES, exports_of
 
 _SUBSTITUTES = {
     "Animation AnimationClip Animator RuntimeAnimatorController": "Move the transforms in Update or in a coroutine.",
@@ -56,7 +54,6 @@ _SUBSTITUTES = {
     "WorkerConfiguration": "Call Worker(model, backend).",
 }
 SUBSTITUTES = {name: advice for names, advice in _SUBSTITUTES.items() for name in names.split()}
-_EXPORTS = {"engine": "engine/__init__.pyi", "sentis": "sentis/__init__.py"}
 
 
 def substitute_for(name: str) -> str:
@@ -75,13 +72,7 @@ def refusal(package: str, name: str, asker: FrameType) -> Exception:
 
 
 def _advice(package: str, name: str) -> str:
-    for other in _EXPORTS:
-        if name in _names_in(other):
+    for other in PACKAGES:
+        if name in exports_of(other):
             return f"Write `from {other} import {name}`."
-    return substitute_for(name) or suggest(name, _names_in(package), f"docs/api-{package}.md lists every name.")
-
-
-def _names_in(package: str) -> Iterable[str]:
-    """Read as text, since neither package may load the other for this."""
-    source = (Path(__file__).parents[2] / _EXPORTS[package]).read_text("utf-8")
-    return re.findall(r"^(?:from \S+ import \w+ as )?([A-Z]\w*)(?: = \w+)?$", source, re.MULTILINE)
+    return substitute_for(name) or suggest(name, exports_of(package), f"docs/api-{package}.md lists every name.")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.base.errors import UserError
+from engine.base.exports import PACKAGES, stub_of
 
 SOURCES = Path(__file__).resolve().parents[2]
 NOT_FOR_PLAYERS = (
@@ -24,7 +25,6 @@ NEVER_USED = (
 )
 """Our dependencies can import these, but never do so for us."""
 OPENGL = ("CGL", "EGL", "EGL.devices", "EGL.EXT.platform_base", "EGL.EXT.platform_device", "GL", "WGL.offscreen")
-READ_AS_TEXT = ("engine/__init__.pyi", "sentis/__init__.py")
 PLAYERS_OWN = re.compile(
     r"lib(stdc\+\+|gcc_s|z|zstd|expat|E?GL\w*|OpenGL|glapi|gbm|drm\w*|X\w+|xcb[\w-]*|wayland-\w+|asound|mvec)\.so"
 )
@@ -51,7 +51,7 @@ def freeze(
     ours = ["engine", *(["sentis"] if any(each.partition(".")[0] == "sentis" for each in modules) else [])]
     unused = (each for each in NEVER_USED if not any(_is_in(module, [each]) for module in modules))
     files = [file for package in ours for file in (SOURCES / package).rglob("*") if _is_for_players(file)]
-    data = {file for file in files if file.suffix != ".py"} | {SOURCES / each for each in READ_AS_TEXT}
+    data = {file for file in files if file.suffix != ".py"} | set(map(stub_of, PACKAGES))
     own_modules = (_module_of(file) for file in files if file.suffix == ".py")
     late = [*(f"OpenGL.{each}" for each in OPENGL), *(["onnx"] if "sentis" in ours else [])]
     recipe = {

@@ -130,7 +130,7 @@ class CommandBuffer(Disposable):
     def _conversions(self) -> Converter:
         if seam.converter is None:
             raise UserError("Converting between textures and tensors is part of sentis. Import sentis first.")
-        return seam.converter
+        return seam.converter()
 
     def add_call(self, call: Callable[[], None]) -> None:
         self.live_calls().append(call)

@@ -66,7 +66,7 @@ class Inspectable(Protocol):
 workers: WeakKeyDictionary[Inspectable, None] = WeakKeyDictionary()
 """Those that are not disposed, oldest first."""
 
-converter: Converter | None = None
+converter: Callable[[], Converter] | None = None
 """With it a CommandBuffer gains the conversions, as `using` brings in C#'s extension methods."""
 
 custom_operators: dict[tuple[str, str], Any] = {}

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from engine.graphics import seam
 from engine.graphics.commands import CommandBuffer
 from engine.graphics.screen import target_or_screen
 from engine.graphics.textures import RenderTexture, RenderTextureFormat, Texture
@@ -68,8 +67,6 @@ class TextureConverter:
         issue, arguments = _issuer(arguments)
         return _new_texture(issue, *arguments, **options)
 
-
-seam.converter = TextureConverter()
 
 Issue = Callable[[Callable[[], None]], None]
 
