@@ -41,7 +41,7 @@ _SUBSTITUTES = {
     "Matrix4x4 NativeArray Vector4": "Use a NumPy array.",
     "Color32 ColorUtility": 'Use Color, whose parts run from 0 to 1. A built-in component also takes "#ff8800".',
     "Addressables AssetBundle Resources TextAsset": "Give a field the asset's type, or call Load, as in Prefab.Load.",
-    "Header HideInInspector Range SerializeField Tooltip": "An annotated class attribute is a field. It needs no more.",
+    "Header HideInInspector SerializeField Tooltip": "An annotated class attribute is a field. It needs no more.",
     "RequireComponent": "Call AddComponent in Awake.",
     "ScriptableObject": "Use a dataclass with a classmethod Load(path). A field of that class then takes a path.",
     "JsonUtility": "Use Python's json module.",

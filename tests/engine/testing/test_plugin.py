@@ -50,7 +50,7 @@ def test_a_project_that_does_not_use_it_pays_nothing(pytester, run_pytest):
         def test_it(load_scene, request):
             assert set(request.fixturenames) == {"load_scene", "request"}
             ours = {name for name in sys.modules if name.startswith(("engine", "sentis", "numpy", "yaml", "OpenGL"))}
-            assert ours == {"engine", "engine.testing", "engine.testing.plugin"}
+            assert ours == {"engine", "engine.base", "engine.base.exports", "engine.testing", "engine.testing.plugin"}
     """)
     run_pytest("-W", "error").assert_outcomes(passed=1)
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]

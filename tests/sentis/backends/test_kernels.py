@@ -209,7 +209,15 @@ def main_functions(monkeypatch):
     return found
 
 
-@pytest.mark.parametrize(("operator", "call", "calls"), [("Relu", "maxF(", 256), ("Asinh", "asinhF(", 64)])
+@pytest.mark.parametrize(("operator", "function"), [("Max", np.maximum), ("Min", np.minimum)])
+def test_an_extreme_with_zero_keeps_every_nan_and_infinity(backend, operator, function):
+    sizes = np.array([0, 0x00800000, 0x3F800000, 0x7F7FFFFF, 0x7F800000, 0x7FC00000, 0x7FFFFFFF], np.uint32)
+    x = np.concatenate([sizes, sizes | 0x80000000]).view(np.float32)
+    model = parse_model(f"g (float[N] x) => (float[1, N] y) <float[1, 1] zero = {{0}}> {{ y = {operator}(x, zero) }}")
+    np.testing.assert_array_equal(*run(model, {"x": x}, backend), function(x, 0)[None], strict=True)
+
+
+@pytest.mark.parametrize(("operator", "call", "calls"), [("Relu", "positivePart(", 256), ("Asinh", "asinhF(", 64)])
 def test_only_short_maps_follow_an_enlarged_tile(monkeypatch, main_functions, operator, call, calls):
     for name in ("SOFTWARE", "HARDWARE"):
         monkeypatch.setattr(tuning, name, replace(TILINGS["software"], least_enlarged_cost=0))
