@@ -266,6 +266,7 @@ class StrictDriver:
                 self._refuse("a multisampled blit moves or scales its pixels")
             if arguments[8] & gl.GL_COLOR_BUFFER_BIT and state.color_format(both[0]) != state.color_format(both[1]):
                 self._refuse("a multisampled blit changes the format")
+        gl.glFinish()  # The engine does this for llvmpipe only where that gives its own name.
         gl.glBlitFramebuffer(*arguments)
 
     def glClearBufferfv(self, *arguments):
@@ -295,6 +296,7 @@ class StrictDriver:
     def glGetTexImage(self, target, *arguments):
         staging = bound_buffer(gl.GL_PIXEL_PACK_BUFFER)
         self._barriers.command([(bound_texture(target), Use.TEXTURE_UPDATE), (staging, Use.PIXEL_BUFFER)])
+        gl.glFinish()
         gl.glGetTexImage(target, *arguments)
 
     def glGenerateMipmap(self, target):
