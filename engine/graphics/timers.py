@@ -44,9 +44,9 @@ class Stopwatch(Disposable):
 
     def seconds(self) -> list[float] | None:
         """Waits for each lap's time. None if they add up to more than has passed, as overlapping laps do."""
-        nanoseconds, laps = GL.GLuint64(), []
+        nanoseconds, laps = GL.GLint64(), []  # On Windows, PyOpenGL takes no unsigned one.
         for query in self._queries:
-            GL.glGetQueryObjectui64v(query, GL.GL_QUERY_RESULT, nanoseconds)
+            GL.glGetQueryObjecti64v(query, GL.GL_QUERY_RESULT, nanoseconds)
             laps.append(nanoseconds.value / 1e9)
         return laps if sum(laps) <= CLOCK_DRIFT * (perf_counter() - self._began) else None
 

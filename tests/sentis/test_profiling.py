@@ -28,7 +28,7 @@ def timers_report(monkeypatch):
             queries.append(query)
 
         monkeypatch.setattr(GL, "glGetQueryiv", lambda target, name, result: setattr(result, "value", bits))
-        monkeypatch.setattr(GL, "glGetQueryObjectui64v", read)
+        monkeypatch.setattr(GL, "glGetQueryObjecti64v", read)
         return queries
 
     return replace

@@ -113,12 +113,12 @@ class StrictDriver:
         self._running_query = None
         gl.glEndQuery(target)
 
-    def glGetQueryObjectui64v(self, query, name, result):
+    def glGetQueryObjecti64v(self, query, name, result):
         if query not in self._ended_queries:
             self._refuse("a query is read that has not ended")
         if not self.profile.has_timers:
             self._refuse("a timer is read that counts with no bits")
-        gl.glGetQueryObjectui64v(query, name, result)
+        gl.glGetQueryObjecti64v(query, name, result)
 
     def glDeleteQueries(self, count, names):
         self._ended_queries -= set(names)
