@@ -52,13 +52,13 @@ class Node:
         """Whether a file has nothing at all here, not even `null`."""
         if self.label or not self.is_empty or self.raw.value:
             return False
-        return not LOST_TO_A_COMMENT.match(str(self.raw.end_mark.buffer), self.raw.end_mark.pointer)
+        return not LOST_TO_A_COMMENT.match(str(self.raw.end_mark.buffer), self.raw.end_mark.index)
 
     @property
     def source(self) -> str:
         """As it is written."""
         start, end = self.raw.start_mark, self.raw.end_mark
-        return str(start.buffer)[start.pointer : end.pointer] if start else ""
+        return str(start.buffer)[start.index : end.index] if start else ""
 
     @property
     def place(self) -> str:
@@ -157,7 +157,7 @@ class Node:
 
     def written_before(self, length: int) -> str:
         mark = self.raw.start_mark
-        return str(mark.buffer)[max(mark.pointer - length, 0) : mark.pointer] if mark else ""
+        return str(mark.buffer)[max(mark.index - length, 0) : mark.index] if mark else ""
 
 
 def quote(text: str, longest: int = LONGEST_QUOTE) -> str:

@@ -116,7 +116,7 @@ class _Composer(yaml.SafeLoader):
             raise self._error(problem, event.start_mark)
         if branch.is_open:
             raise self._error(f"the alias *{event.anchor} stands inside what it names", event.start_mark)
-        vars(node := copy(branch.node))["alias"] = event.start_mark.pointer, event.end_mark.pointer
+        vars(node := copy(branch.node))["alias"] = event.start_mark.index, event.end_mark.index
         return replace(branch, node=node)
 
     def _new(self, event: Any, anchors: dict[str, _Branch]) -> _Branch:
@@ -168,7 +168,7 @@ def _explained(error: yaml.MarkedYAMLError) -> ParseError:
     assert mark is not None
     said = str(error.problem)
     problem = next((clearer.format(said) for sign, clearer in CLEARER.items() if sign in said), said)
-    if "\xa0" in str(mark.buffer)[: mark.pointer]:
+    if "\xa0" in str(mark.buffer)[: mark.index]:
         problem = f"{problem}. Replace the no-break spaces (U+00A0) up to here with plain ones"
     if error.context_mark and error.context_mark.line != mark.line and str(error.context).startswith("while"):
         problem = f"{problem} ({error.context} that begins on line {error.context_mark.line + 1})"

@@ -62,7 +62,7 @@ def _digits(node: Node, expected: str) -> str:
 def minding_decimal_commas(node: Node) -> Iterator[None]:
     """To YAML, [0,5, 1] is three numbers. That explains a refusal, and where it fits it deserves a warning."""
     pairs = list(pairwise(node.items())) if node.is_list and re.search(r"\d,\d", node.source) else []
-    tight = [(a, b) for a, b in pairs if a.raw.end_mark.pointer + 1 == b.raw.start_mark.pointer]
+    tight = [(a, b) for a, b in pairs if a.raw.end_mark.index + 1 == b.raw.start_mark.index]
     halves = (f"{a.source},{b.source}" for a, b in tight)
     suspect = next((found[0] for each in halves if (found := re.match(r"[-+]?\d{1,20},\d{1,20}(?![.\d])", each))), None)
     note = f"YAML reads {suspect} as two numbers. {DECIMAL_ADVICE}"

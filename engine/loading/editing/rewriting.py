@@ -148,7 +148,7 @@ class _Rewriter:
 
     def _start(self, node: Node) -> int:
         alias = alias_span(node.raw)
-        return alias[0] if alias else _end_of_match(ANCHOR_AND_TAG, self._text, node.raw.start_mark.pointer)
+        return alias[0] if alias else _end_of_match(ANCHOR_AND_TAG, self._text, node.raw.start_mark.index)
 
     def _end(self, node: Node) -> int:
         """PyYAML ends a block where the next thing begins."""
@@ -157,7 +157,7 @@ class _Rewriter:
         if isinstance(node.raw, yaml.CollectionNode) and self._text[self._start(node)] not in "[{":
             last = node.raw.value[-1]
             return self._end(Node(node.file, last[1] if node.is_mapping else last))
-        return int(node.raw.start_mark.pointer) + len(node.source.rstrip("\r\n "))
+        return node.raw.start_mark.index + len(node.source.rstrip("\r\n "))
 
 
 def _own_entries(node: Node) -> dict[str, Node]:
