@@ -14,7 +14,7 @@ GPU_BACKENDS = ("GPUCompute", "GPUPixel")
 OLD_MESA, NEW_MESA, HARDWARE = get_args(Driver)
 MOST_CALLS_PER_DISPATCH = 8
 MOST_MEMORY = 1.5
-MOST_HOST_TIME = {"GPUCompute": 620, "GPUPixel": 1190}
+MOST_HOST_TIME = {"GPUCompute": 620, "GPUPixel": 700}
 
 Bounds: TypeAlias = Mapping[Driver, float]
 
