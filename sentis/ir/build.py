@@ -168,10 +168,7 @@ def argsort(x: Value, axis: int = -1) -> Value:
 def conv(images: Value, weights: Value, windows: Sequence[p.Window], groups: int = 1) -> Value:
     if images.is_float != weights.is_float or groups < 1:
         raise ValueError(f"{images.dtype.name} cannot be convolved with {weights.dtype.name} in {groups} group(s)")
-    primitive = p.Conv(_checked_windows(images, windows), groups)
-    if images.size == 0:
-        return full(primitive.result_shape(images.shape, weights.shape), 0, images.dtype)
-    return apply(primitive, images, weights.astype(images.dtype))
+    return apply(p.Conv(_checked_windows(images, windows), groups), images, weights.astype(images.dtype))
 
 
 def pool(images: Value, windows: Sequence[p.Window], reduction: p.Reduction) -> Value:

@@ -19,6 +19,7 @@ from sentis.ir import shape_arithmetic
 from sentis.ir.dtypes import BOOL, DOUBLE, FLOAT, INT64, Array, DType, Shape, held_as, is_float
 from sentis.ir.evaluate import evaluate, is_defined
 from sentis.ir.limits import check_size
+from sentis.ir.sliding import neutral_element
 from sentis.ir.symbols import Tape, always_at_most, always_equal, is_symbolic, tape_of
 
 Operand: TypeAlias = "Value | float"
@@ -299,6 +300,10 @@ def apply(primitive: p.Primitive, *operands: Value, dtype: DType | None = None) 
     value = Value(primitive, shape, operands[0].dtype if dtype is None else dtype, operands)
     if value.size == 0:
         return _empty(shape, value.dtype)
+    if isinstance(primitive, p.Reduce | p.Pool | p.MatMul | p.Conv) and operands[0].size == 0:
+        # Each element combines no numbers at all, and a kernel always reads at least one.
+        reduction = primitive.reduction if isinstance(primitive, p.Reduce | p.Pool) else "add"
+        return constant(neutral_element(reduction, held_as(value.dtype)), value.dtype).broadcast_to(shape)
     if value.known and all(always_at_most(part.size, SMALL) for part in (value, *operands)):
         return constant(value.numpy(), value.dtype)
     if (sizes := _folded_sizes(value)) is not None:

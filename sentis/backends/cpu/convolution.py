@@ -46,7 +46,7 @@ def _as_it_stands(value: Value) -> Value:
 def _way(value: Value) -> Callable[[Value, Array], Callable[..., Array]] | None:
     conv, (images, weights) = value.primitive, value.operands
     assert isinstance(conv, p.Conv)
-    if value.rank != 4 or held_as(weights.dtype) != FLOAT or not images.size:
+    if value.rank != 4 or held_as(weights.dtype) != FLOAT:
         return None
     channels, filters = images.shape[1], weights.shape[0]
     if conv.groups == channels == filters > 1:

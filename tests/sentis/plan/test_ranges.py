@@ -127,6 +127,26 @@ def test_every_guard_is_crossed(case, backend, monkeypatch):
             assert_agrees(worker, model, feed_of(length))
 
 
+@pytest.mark.parametrize("axis", [1, 2])
+def test_an_axis_that_becomes_empty_while_others_vary_gives_neutral_elements(axis, backend, built):
+    model = model_of(
+        """g (float[A, B, C] x) => (float[A, ?, ?] total, float[A, ?, ?] product, float[A, ?, ?] peak, float[A, A] inner,
+        float[A, B, ?] pooled) {
+        total = ReduceSum(x, axes)  product = ReduceProd(x, axes)  peak = ReduceMax(x, axes)
+        rows = Flatten(x)  inner = Gemm<transB = 1>(rows, rows)  pooled = MaxPool<kernel_shape = [2], pads = [1, 1]>(x) }""",
+        axes=ints(axis),
+    )
+    with make_worker(model, backend) as worker:
+        for batch, length in ((2, 5), (3, 6)):
+            assert_agrees(worker, model, {"x": noise(batch, length, length + 1)})
+        for batch, length in ((4, 8), (5, 7)):
+            shape = (batch, 0, length) if axis == 1 else (batch, length, 0)
+            kept, pooled = (*shape[:axis], 1, *shape[axis + 1 :]), (*shape[:2], shape[2] + 1)
+            fills = [(kept, 0.0), (kept, 1.0), (kept, -np.inf), ((batch, batch), 0.0), (pooled, -np.inf)]
+            assert_close(schedule(worker, {"x": noise(*shape)}), [np.full(*fill) for fill in fills])
+    assert built[-1]
+
+
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("table", ["SOFTWARE", "HARDWARE"])
 @pytest.mark.parametrize("case", FEEDS)
