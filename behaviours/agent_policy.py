@@ -62,6 +62,7 @@ class AgentPolicy(MonoBehaviour):
         self._steering: dict[Agent, list[float]] = {}
         if self.decisionPeriod < 1:
             raise ValueError(f"decisionPeriod counts FixedUpdates, so it is 1 or more, not {self.decisionPeriod}.")
+        self._made_with = self._network_fields()
         self._network = PolicyNetwork(
             ModelLoader.Load(self.modelAsset),
             self.backend,
@@ -87,7 +88,8 @@ class AgentPolicy(MonoBehaviour):
                     agent.transform.localRotation = _facing(*agent.velocity, flat=self.axes == "XY")
 
     def OnValidate(self) -> None:
-        if self.isActiveAndEnabled:
+        may_go_on = self._network and self.decisionPeriod >= 1 and self._network_fields() == self._made_with
+        if self.isActiveAndEnabled and not may_go_on:
             self.OnDisable()
             self.OnEnable()
             for agent in self._agents_under(self.transform):
@@ -97,6 +99,10 @@ class AgentPolicy(MonoBehaviour):
         if self._network:
             self._network.worker.Dispose()
         self._network, self._steering = None, {}
+
+    def _network_fields(self) -> tuple[object, ...]:
+        ports = (self.continuousOutput, self.discreteOutput, self.memory, self.fixedInputs)
+        return self.modelAsset, self.backend, self.deterministic, *ports
 
     @property
     def _columns(self) -> list[int]:

@@ -29,9 +29,11 @@ class NeuralClassifier(NeuralReader, MonoBehaviour):
         """The latest top classes, best first. Empty until the first results, and while it is disabled."""
         return self._predictions
 
-    def _choose_outputs(self, model: Model) -> Iterable[str]:
+    def _check_fields(self) -> None:
         if self.topCount < 1:
             raise ValueError(f"topCount is 1 or more, not {self.topCount}.")
+
+    def _choose_outputs(self, model: Model) -> Iterable[str]:
         self._gives_logits = False
         name = output_named(model, self.outputName)
         self._origin = origin_of(model, name)

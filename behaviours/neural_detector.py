@@ -68,13 +68,15 @@ class NeuralDetector(NeuralReader, MonoBehaviour):
         """A subclass reads a head of its own here, from the outputs by name. None leaves them to `format`."""
         return None
 
-    def _choose_outputs(self, model: Model) -> Iterable[str]:
+    def _check_fields(self) -> None:
         for field, share in (("threshold", self.threshold), ("iouThreshold", self.iouThreshold)):
             if not 0 <= share <= 1:
                 raise ValueError(f"{field} is from 0 to 1, not {share}.")
         for field, count in (("maxDetections", self.maxDetections), ("classCount", self.classCount)):
             if count is not None and count < 1:
                 raise ValueError(f"{field} is 1 or more, not {count}.")
+
+    def _choose_outputs(self, model: Model) -> Iterable[str]:
         for field in ("outputName", "boxesOutput", "classesOutput"):
             if name := getattr(self, field):
                 output_named(model, name, field)

@@ -22,8 +22,10 @@ class NeuralEffect(NeuralBehaviour, MonoBehaviour):
     _finest_step: ClassVar[int] = 1
     _set_up_fields = ("outputRange",)
 
-    def _set_up(self, model: Model, on_disable: Defer) -> None:
+    def _check_fields(self) -> None:
         check_range("outputRange", self.outputRange)
+
+    def _set_up(self, model: Model, on_disable: Defer) -> None:
         self._output_name = output_named(model, self.outputName or model.outputs[0].name)
         self._is_range_sure, self._frames_drawn = self.outputRange is not None, 0
         self._finisher = Finisher(_drawable)

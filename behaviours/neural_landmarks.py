@@ -72,7 +72,8 @@ class NeuralLandmarks(NeuralOverlay, MonoBehaviour):
         return self._landmarks
 
     def _set_up(self, model: Model, on_disable: Defer) -> None:
-        self._check_fields()
+        if not self._feed.has_fixed_size:
+            raise ValueError("A crop needs a size of its own. Set inputSize to the model's, such as [192, 192].")
         self._detector = self._detector_before()
         fields = LandmarkFields(*(getattr(self, name) for name in LandmarkFields._fields))
         self._reader = LandmarkReader(model, fields, may_be_y_first=self._feed.seems_from_tensorflow(model))
@@ -91,8 +92,6 @@ class NeuralLandmarks(NeuralOverlay, MonoBehaviour):
             raise ValueError(f"smoothing is 0 or more seconds, not {self.smoothing}.")
         if self.cropScale is not None and not self.cropScale > 0:
             raise ValueError(f"cropScale is above 0, such as 1.5, not {self.cropScale}.")
-        if not self._feed.has_fixed_size:
-            raise ValueError("A crop needs a size of its own. Set inputSize to the model's, such as [192, 192].")
 
     def _detector_before(self) -> NeuralDetector:
         beside = self.gameObject.GetComponents(MonoBehaviour)

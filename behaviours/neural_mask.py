@@ -41,11 +41,13 @@ class NeuralMask(NeuralBehaviour, MonoBehaviour):
     """Auto applies a sigmoid to one channel of logits, or a softmax to several."""
     outputRange: tuple[float, float] = (0, 1)
 
-    def _set_up(self, model: Model, on_disable: Defer) -> None:
+    def _check_fields(self) -> None:
         check_range("outputRange", self.outputRange)
         for field, amount in (("blur", self.blur), ("softness", self.softness)):
             if amount < 0:
                 raise ValueError(f"{field} is 0 or more, not {amount}.")
+
+    def _set_up(self, model: Model, on_disable: Defer) -> None:
         self._output_name = output_named(model, self.outputName)
         self._finisher, self._mask, self._backdrop = Finisher(_mask), Canvas(RenderTextureFormat.RFloat), Backdrop()
         self._origin, self._extremes = origin_of(model, self._output_name), Finisher(_extremes)

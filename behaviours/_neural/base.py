@@ -46,6 +46,7 @@ class NeuralBehaviour(MonoBehaviour):
     _set_up_with: list[object] | None = None
 
     def OnEnable(self) -> None:
+        self._check_fields()
         self._set_up_with = self._model_fields()
         if not self.GetComponent(Camera):
             Debug.LogWarning(f"{self!r} works on a camera's picture, but that object has no Camera. Move it to one.")
@@ -71,9 +72,19 @@ class NeuralBehaviour(MonoBehaviour):
         self._held = None
 
     def OnValidate(self) -> None:
-        if self.isActiveAndEnabled and self._model_fields() != self._set_up_with:
+        if not self.isActiveAndEnabled:
+            return
+        try:
+            self._check_fields()
+        except ValueError:
+            self.OnDisable()  # It rests until the value is mended, as it would have after loading.
+            raise
+        if not self._held or self._model_fields() != self._set_up_with:
             self.OnDisable()
             self.OnEnable()
+
+    def _check_fields(self) -> None:
+        """Refuses values that are wrong whatever the model."""
 
     def _model_fields(self) -> list[object]:
         names = ("modelAsset", "backend", "outputName", *(each.name for each in dataclasses.fields(InputFields)))

@@ -65,13 +65,13 @@ class Stage:
         Image.fromarray(np.uint8(pixels)).save(path := self.folder / f"picture{next(self._numbers)}.png")
         return path
 
-    def start(self, kind, model, *, camera=None, beside=(), headless=True, **fields):
+    def start(self, kind, model, *, camera=None, beside=(), headless=True, recorded=False, **fields):
         self.playing.close()
         camera = {"backgroundTexture": self.file(self.picture)} | (camera or {})
         components = [{"Camera": camera}, {kind: {"modelAsset": model} | fields}, *beside]
         scene = self.folder / "scene.yaml"
         scene.write_text(json.dumps({"objects": [{"name": "Main Camera", "components": components}]}, default=str))
-        settings = Settings(size=self.picture.shape[1::-1], headless=headless)
+        settings = Settings(size=self.picture.shape[1::-1], headless=headless, recorded=recorded)
         self.player = self.playing.enter_context(Player(SceneFile(scene), settings))
         self.player.step()
         return GameObject.Find("Main Camera").GetComponent(kind)
