@@ -130,10 +130,11 @@ def test_every_guard_is_crossed(case, backend, monkeypatch):
 @pytest.mark.parametrize("axis", [1, 2])
 def test_an_axis_that_becomes_empty_while_others_vary_gives_neutral_elements(axis, backend, built):
     model = model_of(
-        """g (float[A, B, C] x) => (float[A, ?, ?] total, float[A, ?, ?] product, float[A, ?, ?] peak, float[A, A] inner,
-        float[A, B, ?] pooled) {
+        """g (float[A, B, C] x) => (float[A, ?, ?] total, float[A, ?, ?] product, float[A, ?, ?] peak,
+        float[A, A] inner, float[A, B, ?] pooled) {
         total = ReduceSum(x, axes)  product = ReduceProd(x, axes)  peak = ReduceMax(x, axes)
-        rows = Flatten(x)  inner = Gemm<transB = 1>(rows, rows)  pooled = MaxPool<kernel_shape = [2], pads = [1, 1]>(x) }""",
+        rows = Flatten(x)  inner = Gemm<transB = 1>(rows, rows)
+        pooled = MaxPool<kernel_shape = [2], pads = [1, 1]>(x) }""",
         axes=ints(axis),
     )
     with make_worker(model, backend) as worker:
