@@ -62,7 +62,7 @@ class Speakers:
     def close(self) -> None:
         self._closing.set()
         try:
-            if self._mixer.voices and len(self._plan):
+            if self._plan.any():  # The mixer runs ahead, so the device may still have to play a voice that has ended.
                 self.revise(self._fade_out)
                 sleep((SETTLED + RAMP + BUFFER) / RATE)
         finally:

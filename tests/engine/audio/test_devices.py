@@ -81,6 +81,19 @@ def test_a_clip_that_has_just_ended_is_not_revived_by_loop(live):
     assert not source.isPlaying
 
 
+def test_quitting_as_a_clip_ends_lets_the_device_finish_it(live, monkeypatch):
+    player, queue, source = live
+    source.loop, heard = False, []
+    source.Play()
+    while source.isPlaying:
+        player.step(0.01)
+        heard.extend(queue.play(240))
+    monkeypatch.setattr(speakers, "sleep", lambda seconds: heard.extend(queue.play(int(seconds * 48000))))
+    Sound.current().use().close()
+    wave = sine(100, 0.1)
+    assert len(heard) >= onset(np.array(heard)) - onset(wave) + len(wave)
+
+
 def test_sound_goes_on_while_no_frame_comes(live):
     player, queue, source = live
     source.Play()
