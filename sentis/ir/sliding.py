@@ -27,9 +27,7 @@ def convolve(images: Array, weights: Array, windows: Sequence[Window], groups: i
     patches = _patches(images, windows, 0)
     filters = np.moveaxis(weights, 1, -1)
     result = np.zeros((*patches.shape[: images.ndim - 1], len(weights)), images.dtype)
-    if not (result.size and weights.size):
-        pass
-    elif groups == images.shape[1] == len(weights) > 1:
+    if groups == images.shape[1] == len(weights) > 1:
         _depthwise(patches, np.moveaxis(filters[..., 0], 0, -1), windows[-1], result)
     else:
         reads, writes = weights.shape[1], len(weights) // groups
