@@ -3,8 +3,9 @@
 import onnx
 import pytest
 
+from engine.graphics import seam
 from engine.loading.editing.fields import Field
-from engine.loading.editing.tuning import Tuning
+from engine.loading.editing.tuning import Tuning, restart_advice
 from engine.objects.attachment import lifecycle_of
 
 COUNTER = """<ir_version: 10, opset_import: ["": 21]>
@@ -18,6 +19,34 @@ def edit(stage, behaviour, name, value):
     tuning.edit(Field(lifecycle_of(behaviour), name), value)
     stage.player.step()
     return [str(error) for error in stage.player.frames.failures.errors]
+
+
+def test_a_classifier_takes_new_labels_at_once_and_keeps_its_worker_for_a_new_count(stage):
+    model = stage.giving(output=[[0.2, 0.3, 0.5]])
+    classifier = stage.play("NeuralClassifier", model, backend="CPU", labels=["a", "b", "c"], showResults=False)
+    edit(stage, classifier, "labels", ["x", "y", "z"])
+    workers = list(seam.workers)
+    edit(stage, classifier, "topCount", "1")
+    assert [each.label for each in classifier.predictions] == ["z"]
+    assert list(seam.workers) == workers and not restart_advice([Field(lifecycle_of(classifier), "topCount")])
+
+
+def test_an_agent_policy_takes_a_new_backend_at_once(stage):
+    edit(stage, stage.play("AgentPolicy", stage.model((1, 2), lambda seen: seen * 2)), "backend", "GPUPixel")
+    assert list(seam.workers)[-1].backendType.name == "GPUPixel"
+
+
+def test_a_neural_effect_takes_a_new_model_at_once(stage):
+    same, black = stage.model((1, 3, 8, 8), lambda image: image * 1), stage.model((1, 3, 8, 8), lambda image: image * 0)
+    stage.picture[:] = 255, 0, 0
+    stage.play("NeuralEffect", same, backend="CPU", outputRange=[0, 1])
+    assert stage.shown[0, 0, 0] == 255
+    tuning, scene = Tuning(print), stage.folder / "scene.yaml"
+    tuning.keep_up()
+    scene.write_text(scene.read_text().replace(same.name, black.name))
+    assert tuning.take_saved([scene])
+    stage.player.step()
+    assert stage.shown[0, 0, 0] == 0
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,11 @@ import yaml
 from engine import Color, GameObject, Light, SceneManager, Vector3
 from engine.app.player import Player, Settings
 from engine.base.errors import UserError
-from engine.graphics import seam
 from engine.loading.document import read_document
 from engine.loading.editing.fields import Field
 from engine.loading.editing.rewriting import rewritten
 from engine.loading.editing.trees import scalar, tree_of, unquoted
-from engine.loading.editing.tuning import Tuning, restart_advice
+from engine.loading.editing.tuning import Tuning
 from engine.loading.importing import forget_scripts
 from engine.loading.scene_file import SceneFile
 from engine.loading.scene_manager import LoadSceneMode
@@ -446,46 +445,3 @@ def test_a_body_and_its_collider_take_new_values_at_once(start):
     assert game.take(text.replace("[0, 1, 0]", "[2, 1.6, 0]").replace("0.5", "1"))
     game.step(30)
     assert tuple(game.field("A.position").get()) == pytest.approx((2, 1.5, 0), abs=0.03)
-
-
-def test_a_classifier_takes_new_labels_at_once_and_keeps_its_worker_for_a_new_count(start):
-    from sentis import DataType, FunctionalGraph, ModelWriter, TensorShape
-
-    graph = FunctionalGraph()
-    ModelWriter.Save("m.onnx", graph.Compile(graph.AddInput(DataType.Float, TensorShape(1, 3, 1, 1)).Reshape([1, 3])))
-    reader = "NeuralClassifier: {modelAsset: m.onnx, backend: CPU, labels: [a, b, c], showResults: false}"
-    game = start(f"window: {{width: 8, height: 8}}\nobjects: [{{name: A, components: [Camera, {reader}]}}]")
-    game.edit("A:NeuralClassifier.labels", ["x", "y", "z"])
-    workers = list(seam.workers)
-    game.edit("A:NeuralClassifier.topCount", "1")
-    game.step(2)
-    assert [each.label for each in game.field("A:NeuralClassifier.predictions").get()] == ["z"]
-    assert list(seam.workers) == workers and not restart_advice([game.field("A:NeuralClassifier.topCount")])
-
-
-def test_an_agent_policy_takes_a_new_backend_at_once(start):
-    from sentis import DataType, FunctionalGraph, ModelWriter, TensorShape
-
-    graph = FunctionalGraph()
-    ModelWriter.Save("m.onnx", graph.Compile(graph.AddInput(DataType.Float, TensorShape(1, 2)) * 2))
-    game = start("objects: [{name: A, components: [AgentPolicy: {modelAsset: m.onnx}]}]")
-    game.edit("A:AgentPolicy.backend", "GPUPixel")
-    assert list(seam.workers)[-1].backendType.name == "GPUPixel"
-
-
-def test_a_neural_effect_takes_a_new_model_at_once(start):
-    from sentis import DataType, FunctionalGraph, ModelWriter, TensorShape
-
-    for factor in (1, 0):
-        graph = FunctionalGraph()
-        ModelWriter.Save(
-            f"{factor}.onnx", graph.Compile(graph.AddInput(DataType.Float, TensorShape(1, 3, 8, 8)) * factor)
-        )
-    effect = "NeuralEffect: {modelAsset: 1.onnx, backend: CPU, outputRange: [0, 1]}"
-    game = start(
-        text := f"window: {{width: 8, height: 8}}\nobjects: [components: [Camera: {{backgroundColor: red}}, {effect}]]"
-    )
-    assert game.player.screenshot()[0, 0, 0] == 255
-    assert game.take(text.replace("1.onnx", "0.onnx"))
-    game.step()
-    assert game.player.screenshot()[0, 0, 0] == 0
